@@ -22,7 +22,7 @@
         copies[index][side](standIn);
       }
     });
-    copy.querySelectorAll(".pl-png, .stDownloadButton").forEach((button) => button.remove());
+    copy.querySelectorAll('.pl-png, [class*="st-key-csv_"]').forEach((button) => button.remove());
     return copy;
   }
 
@@ -42,6 +42,11 @@
     return (await Promise.all(embedded)).join("");
   }
 
+  function colourBehind(node) {
+    const colour = getComputedStyle(node).backgroundColor;
+    return colour.startsWith("rgba") ? colourBehind(node.parentElement) : colour;
+  }
+
   async function saveFigure(figure, name) {
     const { width, height } = figure.getBoundingClientRect();
     const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
@@ -52,7 +57,7 @@
     const place = { x: MARGIN, y: MARGIN, width, height, overflow: "visible" };
     for (const key in place) holder.setAttribute(key, place[key]);
     holder.append(styledCopy(figure));
-    const background = getComputedStyle(figure.closest(".stApp")).backgroundColor;
+    const background = colourBehind(figure);
     add("style").textContent = await embeddedFonts();
 
     const image = new Image();

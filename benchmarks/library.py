@@ -25,7 +25,7 @@ from safetensors.numpy import load_file, save_file
 from torchao.prototype.mx_formats.mx_tensor import to_dtype, to_mx
 
 import numerics as nm
-from numerics.arrays import Array
+from numerics.core.arrays import Array
 
 Call = Callable[[], object]
 RNG = np.random.default_rng()

@@ -23,7 +23,7 @@ _GONE = (
 
 
 @dataclass(frozen=True)
-class Stage:
+class RoomView:
     """What every screen in a room shows. It holds nothing private."""
 
     code: str
@@ -41,7 +41,7 @@ class Stage:
 @dataclass
 class _Room:
     secret: str
-    stage: Stage
+    stage: RoomView
     touched: float
     votes: dict[str, int] = field(default_factory=dict)
 
@@ -68,16 +68,16 @@ class Rooms:
             self._rooms[code] = _Room(secret, _stage(code, tuple(names), 0, 0), self._clock())
             return secret
 
-    def stage(self, code: str) -> Stage:
+    def stage(self, code: str) -> RoomView:
         with self._lock:
             return self._by_code(code).stage
 
-    def is_showing(self, stage: Stage) -> bool:
+    def is_showing(self, stage: RoomView) -> bool:
         """Every waiting phone asks this again and again, so it is one look-up."""
         room = self._rooms.get(stage.code)
         return room is not None and room.stage == stage and self._is_live(room)
 
-    def vote(self, stage: Stage, voter: str, option: int) -> None:
+    def vote(self, stage: RoomView, voter: str, option: int) -> None:
         """A voter's first vote on a question stands."""
         with self._lock:
             room = self._by_code(stage.code)
@@ -89,15 +89,15 @@ class Rooms:
                 raise ValueError("That is not one of the options.")
             room.votes.setdefault(voter, option)
 
-    def vote_of(self, stage: Stage, voter: str) -> int | None:
+    def vote_of(self, stage: RoomView, voter: str) -> int | None:
         return self._votes(stage).get(voter)
 
-    def counts(self, stage: Stage) -> list[int]:
+    def counts(self, stage: RoomView) -> list[int]:
         """The votes for each of the question's options."""
         tally = Counter(self._votes(stage).values())
         return [tally[option] for option in range(len(stage.question.options))]
 
-    def controlled_by(self, secret: str) -> Stage:
+    def controlled_by(self, secret: str) -> RoomView:
         with self._lock:
             return self._by_secret(secret).stage
 
@@ -120,7 +120,7 @@ class Rooms:
         with self._lock:
             del self._rooms[self._by_secret(secret).stage.code]
 
-    def _votes(self, stage: Stage) -> dict[str, int]:
+    def _votes(self, stage: RoomView) -> dict[str, int]:
         with self._lock:
             room = self._rooms.get(stage.code)
             return dict(room.votes) if room and room.stage.turn == stage.turn else {}
@@ -146,8 +146,8 @@ def _random_code() -> str:
     return "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
 
 
-def _stage(code: str, names: tuple[str, ...], position: int, turn: int) -> Stage:
-    return Stage(code, names, position, turn, make_question(names[position], f"{code}/{turn}"))
+def _stage(code: str, names: tuple[str, ...], position: int, turn: int) -> RoomView:
+    return RoomView(code, names, position, turn, make_question(names[position], f"{code}/{turn}"))
 
 
 ROOMS = Rooms()

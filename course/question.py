@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from course.catalog import Link
-from numerics.exact import Number
+from numerics.core.exact import Number
 
 SLIP = "That is not it."
 

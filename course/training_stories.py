@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from course.catalog import Link
-from numerics.training.records import BATCH, Setup
+from numerics.training.runs import BATCH, Setup
 
 LARGE_BATCH = Setup(micro_batches=4096)
 SMALL_STEPS = Setup(learning_rate=0.0002, micro_batches=4096)

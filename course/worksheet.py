@@ -9,8 +9,8 @@ from functools import lru_cache
 from course.catalog import LESSONS, PAGES, Link
 from course.question import Question
 from course.questions import QUESTION_NAMES, make_question
-from numerics.exact import Number
-from numerics.parse import parse_number
+from numerics.core.exact import Number
+from numerics.reading.parse import parse_number
 
 MAX_ID_LENGTH = 64
 MAX_ANSWER_LENGTH = 200

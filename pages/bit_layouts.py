@@ -5,13 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.anatomy import Anatomy, read_value_or_code, store, typed_form
-from numerics.exact import Number, is_finite
-from numerics.formats import FORMATS, Format, Specials
+from numerics.core.exact import Number, is_finite
+from numerics.core.formats import FORMATS, Format, Specials
+from numerics.experiments.anatomy import Anatomy, read_value_or_code, store, typed_form
 from ui import controls, figures, markup, shell
-from ui.bit_editor import bit_editor
+from ui.lessons.bit_layouts import pictures
+from ui.lessons.bit_layouts.bit_editor import bit_editor
 from ui.number_text import exact, format_label, hex_code, short
-from ui.pictures import bit_layouts as pictures
 from ui.shell import Preset
 
 EXAMPLE = "0.1"

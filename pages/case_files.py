@@ -9,11 +9,11 @@ import streamlit as st
 from course.cases import CASES
 from course.cases.case import Case, Field
 from course.catalog import PAGES
-from numerics.reproductions import Reproduction
+from numerics.experiments.reproductions import Reproduction
 from ui import controls, figures, navigation, shell
+from ui.lessons.case_files import pictures
+from ui.lessons.case_files.explain_result import explain_my_result
 from ui.markup import rich, tag
-from ui.pictures import case_files as pictures
-from ui.sections.explain_result import explain_my_result
 
 BY_TITLE = {case.title: case for case in CASES}
 SKIP = "Just show me"

@@ -9,11 +9,11 @@ from course.catalog import Link
 from course.plans import LAB, LECTURE
 from course.worksheet import make_worksheet
 from ui import controls, navigation, shell
-from ui.sections import poll_screens
-from ui.sections.plans import show_plan
-from ui.sections.poll_setup import live_poll
-from ui.sections.worksheet_instructor import worksheets
-from ui.sections.worksheet_student import worksheet
+from ui.classroom import poll_screens
+from ui.classroom.plans import show_plan
+from ui.classroom.poll_setup import live_poll
+from ui.classroom.worksheet_instructor import worksheets
+from ui.classroom.worksheet_student import worksheet
 
 
 def student_worksheet(code: str) -> None:

@@ -6,8 +6,8 @@ import streamlit as st
 
 from course.catalog import PAGES, Link
 from ui import controls, figures, markup, navigation, shell
+from ui.lessons.home import pictures
 from ui.number_text import counted, percent
-from ui.pictures import home as pictures
 
 NAMED = {23: "FP32", 10: "FP16", 7: "BF16", 3: "FP8"}
 

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from numerics import loss_scaling
-from numerics.arrays import Array
-from numerics.fates import Fates, zone_edges
-from numerics.formats import Format
+from numerics.core.arrays import Array
+from numerics.core.fates import Fates, zone_edges
+from numerics.core.formats import Format
+from numerics.scaling import loss_scaling
 from ui import controls, figures, samples, shell
+from ui.lessons.loss_scaling import pictures
 from ui.number_text import counted, format_label, percent, power, short
-from ui.pictures import loss_scaling as pictures
 from ui.shell import Preset
 
 SCALES = range(41)

@@ -6,16 +6,22 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from numerics.arrays import Array
-from numerics.formats import Format
-from numerics.mx import SCALE_RULES
-from numerics.mx_steps import BlockSteps, block_at, block_steps, raise_outlier, read_block
+from numerics.core.arrays import Array
+from numerics.core.formats import Format
+from numerics.experiments.mx_steps import (
+    BlockSteps,
+    block_at,
+    block_steps,
+    raise_outlier,
+    read_block,
+)
+from numerics.scaling.mx import SCALE_RULES
 from ui import controls, figures, shell
-from ui.number_text import format_label, short
-from ui.pictures.mx_block import scale_text
-from ui.sections import mx_tensors
-from ui.sections.mx_tensors import ELEMENT_CHOICES, real_tensor
-from ui.sections.mx_walkthrough import show_grid, show_steps
+from ui.common.mx_block import ELEMENT_CHOICES, scale_text
+from ui.common.mx_walkthrough import show_grid, show_steps
+from ui.lessons.mx_blocks import tabs
+from ui.lessons.mx_blocks.tabs import real_tensor
+from ui.number_text import decibels, format_label, short
 from ui.shell import Preset
 
 BLOCK = (
@@ -49,7 +55,7 @@ OUTCOME_HEADER = ("Scale", "Became zero", "Clipped", "Signal-to-noise (dB)")
 RULE_MEANINGS = {
     "floor": "never (the standard's advice)",
     "ceil": "unless the largest is a power of two",
-    "rceil": "if the largest would be clipped",
+    "rceil": "if the largest would lie above the largest element",
     "even": "if the largest rounds up to a power of two",
 }
 
@@ -78,9 +84,9 @@ def lesson() -> None:
             "Step by step": partial(show_steps, steps, "mx_block"),
             "Element types": partial(element_types, values, element, rule),
             "Scale rules": partial(scale_rules, values, element, rule),
-            "Block size": partial(mx_tensors.block_size, element, rule),
-            "A whole tensor": partial(mx_tensors.whole_tensor, element, rule),
-            "Bits and noise": partial(mx_tensors.bits_and_noise, rule),
+            "Block size": partial(tabs.block_size, element, rule),
+            "A whole tensor": partial(tabs.whole_tensor, element, rule),
+            "Bits and noise": partial(tabs.bits_and_noise, rule),
         },
     )
     specials = "" if np.isfinite(values).all() else "from math import inf, nan; "
@@ -148,7 +154,7 @@ def element_types(values: Array, element: Format, rule: str) -> None:
 def scale_rules(values: Array, element: Format, rule: str) -> None:
     shell.prose(
         "Every rule starts from the same power of two. That can leave the largest value above the "
-        "largest element, where it is clipped. Going one power higher makes room for it, but "
+        "largest element, where it may be clipped. Going one power higher makes room for it, but "
         "small values then have half the resolution. The rules differ only in when they do so."
     )
     shell.formula("scale = 2^(⌊log₂ largest value⌋ − ⌊log₂ largest element⌋), or twice that")
@@ -165,8 +171,8 @@ def scale_rules(values: Array, element: Format, rule: str) -> None:
 
 
 def outcome(steps: BlockSteps) -> tuple[object, ...]:
-    quality = short(abs(steps.signal_to_noise), 3) if steps.errors.any() else "exact"
-    return scale_text(steps), steps.lost.sum(), steps.clipped.sum(), quality
+    quality = "NaN" if steps.is_nan else decibels(steps.signal_to_noise)
+    return scale_text(steps), steps.flushed.sum(), steps.clipped.sum(), quality
 
 
 shell.open_page(

@@ -6,14 +6,19 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from numerics.block_matmul import OUTPUTS, CellSteps, cell_steps, example_operands, mx_matmul
-from numerics.mx import mx_encode
+from numerics.scaling.block_matmul import (
+    OUTPUTS,
+    CellSteps,
+    cell_steps,
+    example_operands,
+    mx_matmul,
+)
+from numerics.scaling.mx import mx_encode
 from ui import clicks, controls, figures, shell
+from ui.common.mx_block import ELEMENT_CHOICES
+from ui.lessons.mx_matmul import ascend_tabs, layer_tabs, pictures
+from ui.lessons.mx_matmul.pictures import Product
 from ui.number_text import counted, format_label, power, short
-from ui.pictures import mx_matmul as pictures
-from ui.pictures.mx_matmul import Product
-from ui.sections import ascend, mx_layer
-from ui.sections.mx_tensors import ELEMENT_CHOICES
 from ui.shell import Preset
 
 Views = Mapping[str, Callable[[], None]]
@@ -78,18 +83,21 @@ def lesson() -> None:
         show_product(Product(a, b, bias, c, (row, column), steps, output, transposed))
 
     layer_views: Views = {
-        "Errors": mx_layer.real_layer,
-        "Transposes": partial(mx_layer.transposes, element_b),
-        "Rotation": mx_layer.hadamard,
+        "Errors": layer_tabs.real_layer,
+        "Transposes": partial(layer_tabs.transposes, element_b),
+        "Rotation": layer_tabs.hadamard,
     }
-    ascend_views = {"Will it run?": ascend.will_it_run, "Memory order": ascend.memory_orders}
+    ascend_views = {
+        "Will it run?": ascend_tabs.will_it_run,
+        "Memory order": ascend_tabs.memory_orders,
+    }
     shell.deeper(
         "matmul_tab",
         {
             "The formula": partial(the_formula, steps),
             "Inside a block": partial(inside_a_block, steps),
             "A real layer": partial(one_of, "layer_view", layer_views),
-            "Run it live": partial(mx_layer.run_it_live, element_a, element_b, seed),
+            "Run it live": partial(layer_tabs.run_it_live, element_a, element_b, seed),
             "On Ascend": partial(one_of, "ascend_view", ascend_views),
         },
     )
@@ -98,9 +106,16 @@ def lesson() -> None:
         f"""
         import numpy as np
         import numerics as nm
-        from numerics.block_matmul import example_operands
 
-        x, w, bias = example_operands({rows}, {k}, {COLUMNS}, np.random.default_rng({seed}))
+        rng, size = np.random.default_rng({seed}), {COLUMNS + rows}
+        bias = rng.integers(-9, 10, {COLUMNS})
+        blocks = [  # each is a bell curve of its own width
+            rng.normal(size=(size, 32)) * 2.0 ** rng.integers(-1, 4, (size, 1))
+            for _ in range({k // 32 + 1})
+        ]
+        lines = np.hstack(blocks)[:, :{k}]
+        x, w = lines[{COLUMNS}:], lines[:{COLUMNS}].T
+
         a = nm.mx_encode(x{a_turn}, "{element_a.name}", axis={0 if a_turn else 1})  # blocks along K
         b = nm.mx_encode(w{b_turn}, "{element_b.name}", axis={1 if b_turn else 0})
         c = nm.mx_matmul(a{a_turn}, b{b_turn}, {"bias" if with_bias else None}, output="{output}")

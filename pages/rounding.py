@@ -5,16 +5,16 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from numerics import rounding_effects
-from numerics.exact import Number, exact_decimal, is_finite
-from numerics.formats import FORMATS, Format
-from numerics.number_line import is_tie, nudged, number_line
-from numerics.parse import parse_finite
-from numerics.rounding import quantize
+from numerics.core.exact import Number, exact_decimal, is_finite
+from numerics.core.formats import FORMATS, Format
+from numerics.core.rounding import quantize
+from numerics.experiments import rounding_effects
+from numerics.experiments.number_line import is_tie, nudged, number_line
+from numerics.reading.parse import parse_finite
 from ui import controls, figures, markup, shell
+from ui.common import number_line as line_picture
+from ui.lessons.rounding import pictures
 from ui.number_text import exact, format_label, percent, power, short, telling_digits
-from ui.pictures import number_line as line_picture
-from ui.pictures import rounding as pictures
 from ui.shell import Preset
 
 EXAMPLE = "1.003"

@@ -1,16 +1,15 @@
 """A narrow multiplier gives a wide answer, if you split the numbers and go round several times."""
 
+from decimal import Context
 from functools import partial
 
 import streamlit as st
 
-from numerics.exact import Number, exact_decimal
-from numerics.long_multiply import BF16_PASSES, binary_product, decimal_product
+from numerics.core.exact import Number
+from numerics.experiments.long_multiply import binary_product, decimal_product
 from ui import controls, figures, shell
+from ui.lessons.split_multiply import device_probes, pictures, tabs
 from ui.number_text import counted, hex_code, short
-from ui.pictures import split_multiply as pictures
-from ui.sections import device_probes
-from ui.sections import split_multiply as sections
 from ui.shell import Preset
 
 MULTIPLIERS = {counted(digits, "digit"): digits for digits in range(1, 7)} | {"BF16": None}
@@ -63,9 +62,9 @@ def lesson() -> None:
     shell.deeper(
         "split_tab",
         {
-            "In binary": partial(sections.in_binary, numbers),
-            "On a real TPU": sections.on_a_tpu,
-            "Whole matrices": sections.whole_matrices,
+            "In binary": partial(tabs.in_binary, numbers),
+            "On a real TPU": tabs.on_a_tpu,
+            "Whole matrices": tabs.whole_matrices,
             "Run it live": device_probes.run_it_live,
         },
     )
@@ -102,14 +101,22 @@ def in_decimal(a: Number, b: Number, digits: int, passes: int) -> str | None:
         f"With {counted(passes, 'pass', 'passes')}, a {digits}-digit multiplier gives "
         f"**{pictures.decimal(product.total)}**, {verdict}."
     )
+    to_30_digits = Context(prec=30).divide(*product.total.as_integer_ratio())
     return f"""
+        from decimal import Context
+        from fractions import Fraction
         import numerics as nm
-        from numerics.exact import exact_decimal
-        from numerics.long_multiply import decimal_product
+
+        def pieces(x):  # high, middle and low
+            for letter in "HML":
+                piece = Fraction(Context(prec={digits}).divide(*x.as_integer_ratio()))
+                yield letter, piece
+                x = Fraction(x) - piece
 
         a, b = {typed_numbers()}
-        product = decimal_product(a, b, digits={digits}, passes={passes})
-        print(exact_decimal(product.total))  # {exact_decimal(product.total)}
+        of_a, of_b = dict(pieces(a)), dict(pieces(b))
+        total = sum(of_a[i] * of_b[j] for i, j in {list(product.used)})
+        print(Context(prec=30).divide(*total.as_integer_ratio()))  # {to_30_digits}
         on_a_tpu = nm.split_matmul([a], [b], passes=6)  # takes whole matrices too
         print(f"{{on_a_tpu:.9g}}")  # {binary_product(a, b, 6).total:.9g}
         """
@@ -128,15 +135,10 @@ def in_binary(a: Number, b: Number, passes: int) -> str:
         f"With {counted(passes, 'pass', 'passes')}, a BF16 multiplier gives "
         f"**{short(product.total, 9)}**, {verdict}."
     )
-    imports, call = "", f"nm.split_matmul([a], [b], passes={passes})"
-    if passes not in BF16_PASSES:
-        imports = "from numerics.long_multiply import binary_product"
-        call = f"binary_product(a, b, passes={passes}).total  # chips stop at 1, 3, 6 or 9"
     return f"""
         import numerics as nm
-        {imports}
         a, b = {typed_numbers()}
-        product = {call}
+        product = nm.split_matmul([a], [b], passes={passes})
         print(f"0x{{nm.encode(product, 'fp32'):08X}}")  # {hex_code(product.code, 32)}
         """
 

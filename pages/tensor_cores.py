@@ -4,18 +4,17 @@ from functools import partial
 
 import numpy as np
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from numerics import tensor_core_steps as steps
-from numerics.formats import get_format
-from numerics.parse_products import parse_products
-from numerics.tensor_core_units import GPUS
+from numerics.chips.tensor_core_units import GPUS
+from numerics.core.formats import get_format
+from numerics.experiments import tensor_core_steps as steps
+from numerics.reading.parse_products import parse_products
 from ui import controls, figures, shell
+from ui.common import tensor_core_check
+from ui.lessons.tensor_cores import pictures, tabs
 from ui.number_text import counted, format_label, short
-from ui.pictures import tensor_cores as pictures
-from ui.sections import tensor_core_check
-from ui.sections import tensor_cores as sections
 from ui.shell import Preset
+from ui.streamlit_internals import Container
 
 MODES = {
     "FP16": ("fp16", "fp32"),
@@ -73,7 +72,7 @@ PRESETS = (
 
 
 @st.fragment
-def lesson(code: DeltaGenerator) -> None:
+def lesson(code: Container) -> None:
     with controls.row("tensor_cores"):
         gpu = controls.stops("GPU", "gpu", {name: name for name in GPUS}, "A100")
         inputs, accumulator = map(get_format, controls.choice("Inputs", "core_mode", MODES))
@@ -107,10 +106,10 @@ def deeper() -> None:
     shell.deeper(
         "core_tab",
         {
-            "Plain sums": sections.plain_sums,
-            "Order": sections.order,
-            "FP8 stall": sections.fp8_stall,
-            "The model": sections.the_model,
+            "Plain sums": tabs.plain_sums,
+            "Order": tabs.order,
+            "FP8 stall": tabs.fp8_stall,
+            "The model": tabs.the_model,
             "A real H100": tensor_core_check.show,
         },
     )
@@ -171,10 +170,10 @@ shell.open_page(
     "It lines the products up, drops the bits that hang over, and rounds once. Each generation of "
     "tensor core drops different bits, so the same code gives different answers.",
 )
-top, tabs, code = st.container(), st.container(), st.empty()
+top, middle, code = st.container(), st.container(), st.empty()
 with top:
     lesson(code)
-with tabs:
+with middle:
     deeper()
 shell.close_lesson(
     "tensor_cores",

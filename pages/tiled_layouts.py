@@ -4,14 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from numerics import tiles
-from numerics.parse_shape import parse_integers
-from numerics.sticks import StickLayout, stick_layout
+from numerics.chips import tiles
+from numerics.chips.sticks import StickLayout, stick_layout
+from numerics.reading.parse_shape import parse_integers
 from ui import clicks, controls, figures, shell
+from ui.lessons.tiled_layouts import pictures, tabs, view_compiler
 from ui.number_text import byte_size, counted, percent
-from ui.pictures import tiled_layouts as pictures
-from ui.sections import tiled_layouts as sections
-from ui.sections import view_compiler
 from ui.shell import Preset
 
 TYPES = {"FP32": "fp32", "FP16": "fp16", "BF16": "bf16", "INT8": "int8"}
@@ -68,11 +66,11 @@ def lesson() -> None:
     shell.deeper(
         "tile_tab",
         {
-            "One element": partial(sections.one_element, tiling, chosen),
-            "Sticks and padding": partial(sections.sticks_and_padding, layout),
+            "One element": partial(tabs.one_element, tiling, chosen),
+            "Sticks and padding": partial(tabs.sticks_and_padding, layout),
             "A view, compiled": view_compiler.show,
-            "Systolic array": sections.systolic_array,
-            "32 cores": partial(sections.cores, layout),
+            "Systolic array": tabs.systolic_array,
+            "32 cores": partial(tabs.cores, layout),
         },
     )
     if tiling:
@@ -134,7 +132,7 @@ def show_tile(tiling: tiles.Tiling, chosen: int) -> None:
         "tiles",
         f"The tensor's tiles, and where tile {chosen + 1} lies in row-major and in tiled memory",
         lambda: pictures.tile_rows(tiling),
-        f"{sections.BY_FORMULA}. Memory reads like text; a load fetches one unbroken run.",
+        f"{tabs.BY_FORMULA}. Memory reads like text; a load fetches one unbroken run.",
     )
     price = "No padding is needed."
     if layout.wasted_bytes:

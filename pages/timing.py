@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.timeline import Timeline, simulate_timeline
-from numerics.timings import parse_ms
-from ui import controls, figures, markup, recordings, shell
+from numerics.experiments.timeline import Timeline, simulate_timeline
+from numerics.measurements.timings import parse_ms
+from ui import controls, figures, markup, shell
+from ui.common import device_recording
+from ui.lessons.timing import pictures, published_peaks, size_sweep, three_rules, your_recording
+from ui.lessons.timing.time_text import compared, microseconds
 from ui.number_text import percent
-from ui.pictures import timeline as pictures
-from ui.sections import published_peaks, size_sweep, three_rules, your_recording
 from ui.shell import Preset
-from ui.time_text import compared, microseconds
 
 PLACES = {
     "Never": "never",
@@ -73,12 +73,18 @@ def lesson() -> None:
     )
     shell.in_your_code(
         f"""
-        from numerics.timeline import simulate_timeline
-
         launch_us, kernel_us, calls = {launch}, {kernel}, {calls}
-        run = simulate_timeline(launch_us, kernel_us, calls, synchronise="{place}")
-        print(f"{{run.reading:.1f}} µs a call")  # {timeline.reading:.1f} µs a call
-        print(run.finished, "finished")  # {timeline.finished} finished
+        synchronise = "{place}"
+
+        host = device = 0  # the time at which each is next free
+        for _ in range(calls):
+            host += launch_us  # the call returns as soon as its kernel is queued
+            device = max(device, host) + kernel_us
+            if synchronise == "every_call":
+                host = device
+        if synchronise == "before_clock":
+            host = device
+        print(f"{{host / calls:.1f}} µs a call")  # {timeline.reading:.1f} µs a call
         """,
         "In PyTorch, have the device stamp two events. `numerics.live.harness.bench` does this, or "
         "what another back end needs. In JAX, call `.block_until_ready()` on the result.",
@@ -127,7 +133,7 @@ def show_timeline(
     timeline, origin = timelines[place], "**Simulated** timeline"
     parts = [pictures.script_and_lanes(timeline, place)]
     if revealed:
-        real = recordings.shipped().trial(warm_up=True, synchronise=False)
+        real = device_recording.shipped().trial(warm_up=True, synchronise=False)
         parts.append(pictures.readings(timelines, place, guess_ms, real))
         origin += ". The H100's times were **recorded** on a large matmul"
     figures.drawing(

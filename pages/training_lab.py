@@ -14,16 +14,14 @@ from course.training_stories import (
     rate_label,
 )
 from numerics.training.recipes import RECIPES, Recipe
-from numerics.training.records import BATCH, STEPS, STEPS_PER_FRAME, Frame, Setup
+from numerics.training.runs import BATCH, STEPS, STEPS_PER_FRAME, Setup, TrainingFrame
 from numerics.training.targets import BUILT_IN, built_in
 from ui import controls, figures, live, shell
-from ui.pictures import training_lab as pictures
-from ui.sections import training_lab as sections
-from ui.sections import training_setup
-from ui.sections.training_lab import Shown
-from ui.sections.training_setup import Upload
+from ui.lessons.training_lab import pictures, settings, tabs
+from ui.lessons.training_lab.saved_runs import saved_runs
+from ui.lessons.training_lab.settings import Upload
+from ui.lessons.training_lab.tabs import Shown
 from ui.shell import Preset
-from ui.training_recording import recording
 
 OWN = "Your own"
 RATES = {rate_label(setup): setup.learning_rate for setup in RATE_SWEEP}
@@ -39,11 +37,11 @@ PRESETS = tuple(Preset(story.label, story.why, story.link.settings) for story in
 def lesson() -> None:
     with controls.row("training_lab"):
         step = controls.slider("Training step", "train_step", 0, STEPS, STEPS, STEPS_PER_FRAME)
-        recipes = training_setup.pick_recipes(STORIES[0].recipes)
+        recipes = settings.pick_recipes(STORIES[0].recipes)
         subject = controls.choice(
             "Picture", "train_picture", {name: name for name in (*BUILT_IN, OWN)}
         )
-    upload = training_setup.upload() if subject == OWN else None
+    upload = settings.upload() if subject == OWN else None
     subject = BUILT_IN[0] if subject == OWN else subject  # until there is an upload
     picture, presets = shell.main_picture(), st.container()
     with controls.row("training_setup"):
@@ -60,13 +58,13 @@ def lesson() -> None:
         )
         composing = controls.switch("Add your own recipe", "train_compose")
     if composing:
-        recipes.append(training_setup.compose())
+        recipes.append(settings.compose())
 
     with presets:  # after the controls that they set
         shell.try_this("training_lab", PRESETS)
     with picture:
         shown = watch(recipes, upload or subject, setup, step)
-    shell.deeper("train_tab", sections.tabs(recipes, shown))
+    shell.deeper("train_tab", tabs.tabs(recipes, shown))
     shell.in_your_code(
         snippet(recipes, upload or subject, setup),
         "In PyTorch, autocast rounds the products and leaves the weights in FP32 as a master copy. "
@@ -85,18 +83,18 @@ def watch(recipes: list[Recipe], subject: Upload | str, setup: Setup, step: int)
     target = subject.picture if isinstance(subject, Upload) else built_in(subject)
     shown = None
 
-    def draw(frames: Sequence[Frame], origin: str = MEASURED) -> None:
+    def draw(frames: Sequence[TrainingFrame], origin: str = MEASURED) -> None:
         nonlocal shown
         now = next(frame for frame in reversed(frames) if frame.step <= step)
         shown = Shown(target, frames, now, origin)
         gallery = pictures.gallery(target, frames, now, setup.steps)
         alt = "The picture to learn, and what each recipe's network draws"
         figures.drawing(gallery, "training", alt, partial(pictures.measure_rows, frames), origin)
-        shell.finding(sections.verdict(now))
+        shell.finding(tabs.verdict(now))
 
     def idle() -> None:
-        if isinstance(subject, str) and (frames := recording().frames(recipes, subject, setup)):
-            draw(frames, recording().origin)
+        if isinstance(subject, str) and (frames := saved_runs().frames(recipes, subject, setup)):
+            draw(frames, saved_runs().origin)
         else:
             st.html(pictures.empty_gallery(target, [recipe.name for recipe in recipes]))
             shell.finding("These settings were not recorded. Press **Train live** to run them.")
@@ -116,24 +114,19 @@ def watch(recipes: list[Recipe], subject: Upload | str, setup: Setup, step: int)
 
 def snippet(recipes: list[Recipe], subject: Upload | str, setup: Setup) -> str:
     listed = ", ".join(
-        f'RECIPES["{recipe.name}"]' if recipe.name in RECIPES else repr(recipe)
+        f'nm.RECIPES["{recipe.name}"]' if recipe.name in RECIPES else f"nm.{recipe!r}"
         for recipe in recipes
     )
-    composed = ", Recipe" if recipes[-1].name not in RECIPES else ""
+    picture = f'"{subject}"'
     if isinstance(subject, Upload):
-        reader = "from numerics.training.picture_files import read_picture"
-        picture = f'read_picture(open({subject.name!r}, "rb").read())'
-    else:
-        reader, picture = "from numerics.training.targets import built_in", f'built_in("{subject}")'
+        picture = f'nm.read_picture(open({subject.name!r}, "rb").read())'
     sizes = [recipe.bytes_per_weight for recipe in recipes]
     return f"""
+        import numerics as nm
         from numerics.live.training import train
-        from numerics.training.recipes import RECIPES{composed}
-        from numerics.training.records import Setup
-        {reader}
 
         recipes = [{listed}]
-        setup = {setup!r}
+        setup = nm.{setup!r}
         print([recipe.bytes_per_weight for recipe in recipes])  # {sizes}
 
         if __name__ == "__main__":  # this takes a few seconds

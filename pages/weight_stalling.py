@@ -5,18 +5,18 @@ from functools import partial
 
 import streamlit as st
 
-from numerics import stalling
-from numerics.anatomy import spacing_at
-from numerics.arrays import Array
-from numerics.exact import Number, is_finite
-from numerics.formats import Format
-from numerics.number_line import number_line
-from numerics.parse import parse_finite
+from numerics.core.arrays import Array
+from numerics.core.exact import Number, is_finite
+from numerics.core.formats import Format
+from numerics.experiments import stalling
+from numerics.experiments.anatomy import spacing_at
+from numerics.experiments.number_line import number_line
+from numerics.reading.parse import parse_finite
 from ui import controls, figures, samples, shell
+from ui.common import number_line as line_picture
+from ui.lessons.weight_stalling import pictures
+from ui.lessons.weight_stalling.pictures import STEPS
 from ui.number_text import byte_size, format_label, percent, short, telling_digits
-from ui.pictures import number_line as line_picture
-from ui.pictures import weight_stalling as pictures
-from ui.pictures.weight_stalling import STEPS
 from ui.shell import Preset
 
 MODEL_SIZES = {

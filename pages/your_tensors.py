@@ -5,19 +5,26 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.diagnosis import Diagnosis, Outcome
-from numerics.report import DEFAULT_GOAL, Goal, Report, Verdict, judge, report_csv, report_json
-from ui import controls, figures, samples, shell, tensor_uploads
+from numerics.report.diagnosis import Diagnosis, Outcome
+from numerics.report.file_report import (
+    DEFAULT_GOAL,
+    Goal,
+    Report,
+    Verdict,
+    judge,
+    report_csv,
+    report_json,
+)
+from ui import controls, figures, samples, shell
+from ui.lessons.your_tensors import pictures, sources, tabs
 from ui.markup import verbatim
-from ui.number_text import byte_size, counted, percent
-from ui.pictures import your_tensors as pictures
-from ui.sections import tensor_details as details
+from ui.number_text import byte_size, counted, harmed
 from ui.shell import Preset
 
 SOURCES: dict[str, Callable[[], Report | None]] = {
-    "Samples": details.sample_report,
-    "Upload": tensor_uploads.from_upload,
-    "Paste": tensor_uploads.from_paste,
+    "Samples": tabs.sample_report,
+    "Upload": sources.from_upload,
+    "Paste": sources.from_paste,
 }
 ROWS_SHOWN = 6
 SHARES = {f"{share:.0%}": share for share in (0, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1)}
@@ -62,7 +69,7 @@ def lesson() -> None:
         )
     goal = Goal(quality, most_flushed)
     picture = shell.main_picture()
-    report, is_sample = source(), source is details.sample_report
+    report, is_sample = source(), source is tabs.sample_report
     if report is None:
         shell.try_this("your_tensors", PRESETS)
         return
@@ -83,23 +90,21 @@ def lesson() -> None:
     shell.deeper(
         "tensor_tab",
         {
-            "Exponents": partial(details.exponents, tensor, origin),
-            "Formats": partial(details.formats, tensor, best, origin),
-            "Loss scale": partial(details.loss_scale, tensor, origin),
-            "Updates": partial(details.updates, tensor, origin),
-            "Worst block": partial(details.worst_block, tensor, origin),
-            "All tensors": partial(details.all_tensors, verdict, report.skipped, origin),
+            "Exponents": partial(tabs.exponents, tensor, origin),
+            "Formats": partial(tabs.formats, tensor, best, origin),
+            "Loss scale": partial(tabs.loss_scale, tensor, origin),
+            "Updates": partial(tabs.updates, tensor, origin),
+            "Worst block": partial(tabs.worst_block, tensor, origin),
+            "All tensors": partial(tabs.all_tensors, verdict, report.skipped, origin),
         },
     )
-    file = "SAMPLES" if is_sample else repr(report.file)
+    file = "nm.SAMPLES" if is_sample else repr(report.file)
     shell.in_your_code(
         f"""
-        from numerics.diagnosis import diagnose
-        from numerics.report import Goal, smallest_format
-        from numerics.tensor_files import {"SAMPLES, " * is_sample}load_tensors
+        import numerics as nm
 
-        tensor = load_tensors({file})[{tensor.name!r}]
-        best = smallest_format(diagnose(tensor), {goal!r})
+        tensor = nm.load_tensors({file})[{tensor.name!r}]
+        best = nm.smallest_format(nm.diagnose(tensor), nm.{goal!r})
         print(best and best.scheme)  # {best and best.scheme}
         """,
         "To see your own model, save one step's weights, activations and gradients. Upload the "
@@ -153,9 +158,9 @@ def overall(verdict: Verdict) -> str:
 
 def about(tensor: Diagnosis, best: Outcome | None) -> str:
     if best is None:
-        return f"{details.quoted(tensor)} needs more range than FP32 has."
-    flushes = f", which flushes **{percent(best.flushed)}** of it to zero" if best.flushed else ""
-    return f"For {details.quoted(tensor)} it is **{best.scheme}**{flushes}."
+        return f"{tabs.quoted(tensor)} needs more range than FP32 has."
+    flushes = f", which flushes **{harmed(best.flushed)}** of it to zero" if best.flushed else ""
+    return f"For {tabs.quoted(tensor)} it is **{best.scheme}**{flushes}."
 
 
 def what_was_read(report: Report) -> None:

@@ -50,7 +50,7 @@ def main() -> None:
         "norm_weights": step[f"weight/{BLOCK}.ln_2.weight"],
     }
     credit = {"model": MODEL, "authors": "Hugging Face", "licence": "Apache-2.0", "block": BLOCK}
-    target = Path(__file__).parents[1] / "numerics" / "samples.safetensors"
+    target = Path(__file__).parents[1] / "numerics" / "reading" / "samples.safetensors"
     save_file({name: tensor.contiguous() for name, tensor in samples.items()}, target, credit)
 
 

@@ -15,18 +15,18 @@ from PIL import Image
 from course import training_stories as stories
 from numerics.live.training import train
 from numerics.training.recipes import RECIPES
-from numerics.training.records import history
-from ui.training_recording import MEASURES, NUMBERS, PICTURES, Trial
+from numerics.training.runs import history
+from ui.lessons.training_lab.saved_runs import MEASURES, NUMBERS, PICTURES, RunKey
 
 
-def shown_trials() -> list[Trial]:
+def shown_trials() -> list[RunKey]:
     """These keep every frame."""
     every_recipe = [(name, "Balloon", stories.LARGE_BATCH) for name in RECIPES]
     told = [(name, "Balloon", story.setup) for story in stories.STORIES for name in story.recipes]
     return every_recipe + told
 
 
-def checking_trials() -> list[Trial]:
+def checking_trials() -> list[RunKey]:
     """These keep only their last loss."""
     repeats = [
         (name, picture, replace(story.setup, seed=seed))

@@ -14,6 +14,11 @@ from course.catalog import Link
 ROOT = Path(__file__).parents[1]
 
 
+def source_files(pattern):
+    folders = "assets", "commands", "course", "numerics", "pages", "ui"
+    return sorted([*ROOT.glob(pattern), *(p for f in folders for p in (ROOT / f).rglob(pattern))])
+
+
 def vectors(name):
     path = ROOT.parent / "shared" / "vectors" / name
     if not path.exists():
@@ -57,6 +62,21 @@ def rerun(app):
     app.run()
     assert not app.exception, app.exception[0].message + "".join(app.exception[0].stack_trace)
     return app
+
+
+def bound_controls(app):
+    """The controls whose values are in the URL."""
+    kinds = "slider select_slider selectbox multiselect button_group radio toggle number_input"
+    found = (one for kind in [*kinds.split(), "text_input", "text_area"] for one in app.get(kind))
+    return [control for control in found if control.proto.query_param_key]
+
+
+def tab_bars(app):
+    """The labels of each row of tabs, by its key."""
+    return {
+        bar.proto.tab_container.id.rpartition("-")[2]: [tab.label for tab in bar.children.values()]
+        for bar in app.get("tab_container")
+    }
 
 
 def page_text(app):

@@ -1,7 +1,8 @@
+import runpy
 import socket
+import sys
 
 import pytest
-from streamlit.web import cli as streamlit
 
 import cli
 
@@ -10,10 +11,10 @@ import cli
     ("arguments", "address"), [([], "localhost"), (["--host", "127.0.0.1"], "127.0.0.1")]
 )
 def test_the_app_listens_on_this_computer_unless_told(monkeypatch, capsys, arguments, address):
-    started = []
-    monkeypatch.setattr(streamlit, "main", lambda words, **_: started.extend(words))
+    monkeypatch.setattr(sys, "argv", [])
+    monkeypatch.setattr(runpy, "run_module", lambda *_, **__: None)
     assert cli.main(arguments) == 0
-    assert started[-2:] == ["--server.address", address]
+    assert sys.argv[-2:] == ["--server.address", address]
     assert ("To serve a room" in capsys.readouterr().out) == (not arguments)
 
 

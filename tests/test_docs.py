@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import numerics as nm
 from course.catalog import LESSONS
 from tests.helpers import ROOT, check_prints
 
@@ -27,3 +28,14 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_lesson():
     readme = PAGES[0].read_text("utf-8")
     assert all(f"| `{lesson.name}` | {lesson.question} |" in readme for lesson in LESSONS)
+
+
+def test_the_manual_names_all_of_the_library():
+    manual = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in nm.__all__ if not re.search(rf"(nm\.|`){name}\b", manual)] == []
+    assert all(getattr(nm, name) is not None for name in nm.__all__)
+
+
+def test_the_changelog_opens_with_this_version():
+    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    assert re.search(r"(?m)^## (\S+)", changelog)[1] == nm.__version__

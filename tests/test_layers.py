@@ -1,32 +1,47 @@
+"""What import-linter cannot see. Its contracts are in pyproject.toml."""
+
 import ast
+import inspect
+import pkgutil
+import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, source_files
 
-FORBIDDEN = {
-    "numerics": {"course", "ui", "pages", "streamlit", "plotly", "torch"},
-    "course": {"ui", "pages", "streamlit", "plotly", "torch"},
-    "ui": {"pages", "torch"},
-    "pages": {"pages", "torch"},
+SOURCES = source_files("*.py")
+JOBS = {
+    name
+    for path in SOURCES
+    for name in re.findall(r'"(\w+(?:\.\w+)+:\w+)"', path.read_text("utf-8"))
 }
 
 
-def imported_by(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.partition(".")[0]
+@pytest.mark.parametrize("name", sorted(JOBS))
+def test_a_job_s_name_leads_to_a_generator(name):
+    assert inspect.isgeneratorfunction(pkgutil.resolve_name(name))
 
 
-@pytest.mark.parametrize("layer", FORBIDDEN)
-def test_imports_run_one_way(layer):
-    for path in (ROOT / layer).rglob("*.py"):
-        allowed = {"torch"} if path.parent == ROOT / "numerics" / "live" else set()
-        assert not (FORBIDDEN[layer] - allowed) & set(imported_by(path)), path
+def test_the_search_for_job_names_finds_them():
+    assert {"numerics.live.training:train", "numerics.report.file_report:report_frames"} <= JOBS
+
+
+def test_no_folder_outgrows_a_glance():
+    sizes = Counter(path.parent for path in SOURCES if path.name != "__init__.py")
+    assert max(sizes.values()) <= 22, sizes.most_common(1)
+
+
+def test_a_public_class_name_means_one_thing():
+    names = Counter(
+        node.name
+        for path in SOURCES
+        for node in ast.parse(path.read_text("utf-8")).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def loaded_after(code):

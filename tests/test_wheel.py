@@ -40,6 +40,11 @@ def test_the_library_imports(programs, tmp_path):
     assert Path(place).is_relative_to(programs.parent)
 
 
+def test_the_samples_travel_with_their_licence(programs, tmp_path):
+    code = "import numerics as nm; print(nm.SAMPLES.with_suffix('.LICENSE').read_text())"
+    assert "Apache License" in run(programs / "python", "-c", code, folder=tmp_path)
+
+
 def test_report_and_record_run(programs, tmp_path):
     np.save(tmp_path / "layer.npy", np.linspace(-1, 1, 64))
     report = run(programs / "precision-lab", "report", "layer.npy", "--json", folder=tmp_path)

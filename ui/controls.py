@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from numerics.exact import Number
-from numerics.formats import Format, get_format
-from numerics.parse import parse_number
+from numerics.core.exact import Number
+from numerics.core.formats import Format, get_format
+from numerics.reading.parse import parse_number
 from ui.markup import markdown_text
 from ui.number_text import format_label
+from ui.streamlit_internals import Container
 
 T = TypeVar("T")
 N = TypeVar("N", int, float)
@@ -24,7 +24,7 @@ DEFAULTS: dict[str, object] = {}
 _MOST_LETTERS_AS_BUTTONS = 24
 
 
-def row(key: str) -> DeltaGenerator:
+def row(key: str) -> Container:
     """A row of controls that wraps on a phone."""
     return st.container(horizontal=True, key=f"controls_{key}", gap="medium")
 

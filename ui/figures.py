@@ -7,25 +7,15 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
-from plotly.basedatatypes import BaseFigure
 
-from numerics.csv_text import csv_text
+from numerics.report.csv_text import csv_text
 from ui import markup
-from ui.charts import Chart, Spec
+from ui.charts import Chart
+from ui.streamlit_internals import PrebuiltFigure
 
 Rows = Iterable[Sequence[object]]
 
 SIMULATED = "**Simulated** bit for bit"
-
-
-class _Prebuilt(BaseFigure):  # type: ignore[misc]
-    """Streamlit trusts a figure object, but would rebuild and check a dictionary."""
-
-    def __init__(self, spec: Spec) -> None:
-        self._spec = spec
-
-    def to_dict(self) -> Spec:
-        return self._spec
 
 
 def chart(
@@ -42,7 +32,11 @@ def chart(
     """
     with st.container(key=f"figure_{key}", gap=None):
         event = st.plotly_chart(
-            _Prebuilt(figure.spec()), key=key, alt=alt, config={"displayModeBar": False}, **options
+            PrebuiltFigure(figure.spec()),
+            key=key,
+            alt=alt,
+            config={"displayModeBar": False},
+            **options,
         )
         st.html(_origin_line(key, origin))
         _offer_csv(key, rows or (lambda: _plotted_points(figure)))

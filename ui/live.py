@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from numerics.live.jobs import QUEUE, Job
 from ui import controls
+from ui.markup import markdown_text
 from ui.number_text import counted
 
 # By the most visitors following jobs. A whole class refreshing quickly would swamp the server.
@@ -59,8 +61,7 @@ def panel(
             idle()
 
     if run and run.job.active and run.stopped_at is None:
-        seconds = _refresh_seconds()
-        st.fragment(_follow, run_every=seconds)(key, run, show, seconds)
+        follow(run.job, run.visitor, "Running", show, partial(_offer_stop, key, run))
         return
     if st.button(label, key=f"run_{key}", type="primary", icon=":material/play_arrow:"):
         visitor, share_as = object(), (target, settings) if shared else None
@@ -81,24 +82,43 @@ def panel(
     show(run.job.frames[: run.stopped_at] if run else [])
 
 
+def follow(
+    job: Job,
+    visitor: Hashable,
+    doing: str,
+    show: Callable[[list[Any]], None] = lambda frames: None,
+    beside: Callable[[], None] = lambda: None,
+) -> None:
+    """A progress bar for an active job, and its frames so far. The page reruns when it ends."""
+    seconds = _refresh_seconds()
+
+    @st.fragment(run_every=seconds)
+    def refresh() -> None:
+        frames = list(job.frames)
+        job.watch(visitor)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            beside()
+            if not job.active or _refresh_seconds() > seconds:
+                st.rerun()  # only a whole rerun ends the refreshing or slows it
+            if ahead := QUEUE.ahead_of(job):
+                status = f"Waiting: {counted(ahead, 'run')} ahead of yours. One runs at a time."
+            else:
+                status = doing if frames else "Starting. The first run takes a little longer."
+            done = min(1.0, getattr(frames[-1], "progress", 0.0)) if frames else 0.0
+            st.progress(done, markdown_text(status))
+        show(frames)
+
+    refresh()
+
+
 def _refresh_seconds() -> float:
     audience = QUEUE.audience()
     fitting = (seconds for most, seconds in _REFRESH_SECONDS.items() if audience <= most)
     return next(fitting, _SLOWEST_REFRESH)
 
 
-def _follow(key: str, run: _Run, show: Callable[[list[Any]], None], seconds: float) -> None:
-    job, frames = run.job, list(run.job.frames)
-    job.watch(run.visitor)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Stop", key=f"stop_{key}", icon=":material/stop:"):
-            run.stopped_at = len(frames)
-            job.leave(run.visitor)
-        if not job.active or run.stopped_at is not None or _refresh_seconds() > seconds:
-            st.rerun()  # only a whole rerun ends the refreshing or slows it
-        if ahead := QUEUE.ahead_of(job):
-            status = f"Waiting: {counted(ahead, 'run')} ahead of yours. One runs at a time."
-        else:
-            status = "Running" if frames else "Starting. The first run also loads PyTorch."
-        st.progress(min(1.0, getattr(frames[-1], "progress", 0.0)) if frames else 0.0, status)
-    show(frames)
+def _offer_stop(key: str, run: _Run) -> None:
+    if st.button("Stop", key=f"stop_{key}", icon=":material/stop:"):
+        run.stopped_at = len(run.job.frames)
+        run.job.leave(run.visitor)
+        st.rerun()

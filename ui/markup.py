@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from course.glossary import GLOSSARY
-from numerics.formats import Format
+from numerics.core.formats import Format
 
 
 class Html(str):

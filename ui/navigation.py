@@ -3,10 +3,10 @@
 from urllib.parse import urlencode
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from course.catalog import PAGES, Link
 from ui.paths import ICON, ROOT
+from ui.streamlit_internals import StreamlitPage
 
 _BUILT = "_navigation_built"
 

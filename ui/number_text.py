@@ -4,8 +4,8 @@ import math
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from numerics.exact import Number, exact_decimal
-from numerics.formats import Format
+from numerics.core.exact import Number, exact_decimal
+from numerics.core.formats import Format
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -55,6 +55,18 @@ def percent(share: float, places: int = 1) -> str:
     if 100 - least < share * 100 < 100:
         return f">{100 - least:.{places}f}%"
     return f"{share:.{places}%}"
+
+
+def harmed(share: float) -> str:
+    """A share that was flushed, subnormal or clipped."""
+    return percent(share, 2)
+
+
+def decibels(value: float, places: int = 1) -> str:
+    """Rounded down, so that a format never seems to reach a quality that it misses."""
+    if math.isinf(value):
+        return "exact" if value > 0 else "overflow"
+    return f"{math.floor(value * 10**places) / 10**places:.{places}f}".replace("-", "−")
 
 
 def byte_size(count: float) -> str:

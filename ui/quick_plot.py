@@ -6,23 +6,24 @@ all the rest of a move. It also spares a phone 4.7 MB of script on a lesson's fi
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from numerics.arrays import Array
+from numerics.core.arrays import Array
 from ui.markup import Html, data_uri, tag
 from ui.number_text import short
 
 
 @dataclass(frozen=True)
 class Axis:
-    title: str
     low: float
     high: float
-    ticks: Mapping[float, str]
+    title: str = ""
+    ticks: Mapping[float, str] = field(default_factory=dict)
 
     def at(self, value: float) -> float:
-        """How far along the axis a value lies, in percent."""
-        return round(100 * (value - self.low) / (self.high - self.low), 2)
+        """How far along the axis a value lies, in percent. One that is off it stops at its end."""
+        inside = min(max(value, self.low), self.high)
+        return round(100 * (inside - self.low) / (self.high - self.low), 2)
 
     def span(self, start: float, end: float) -> str:
         return f"left:{self.at(start)}%;width:{self.at(end) - self.at(start):.2f}%;"
@@ -35,7 +36,7 @@ def round_axis(title: str, low: float, high: float) -> Axis:
     step = next(decade * times for times in (1, 2, 5, 10) if decade * times >= width / 6)
     first, last = math.floor(low / step), math.ceil((low + width) / step)
     ticks = {count * step: short(float(count * step), 7) for count in range(first, last + 1)}
-    return Axis(title, first * step, last * step, ticks)
+    return Axis(first * step, last * step, title, ticks)
 
 
 def plot(x: Axis, y: Axis, *marks: Html) -> Html:

@@ -4,8 +4,8 @@ from functools import cache
 
 from safetensors.numpy import load_file
 
-from numerics.arrays import Array
-from numerics.tensor_files import SAMPLES
+from numerics.core.arrays import Array
+from numerics.reading.tensor_files import SAMPLES
 
 ORIGIN = "**Simulated** on tensors recorded from DistilGPT2 (Hugging Face, Apache 2.0)"
 

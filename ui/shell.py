@@ -4,15 +4,16 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from course.catalog import LESSONS, PAGES, Link
 from course.questions import QUESTION_NAMES
 from ui import controls, navigation, palette, quiz
 from ui.markup import Html, rich, tag
 from ui.paths import ASSETS
+from ui.streamlit_internals import Container
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,8 @@ def open_page(name: str, why: str) -> None:
 
 def dress(name: str) -> None:
     navigation.ensure_navigation()
-    sheets = ["shell.css", f"{name}.css", *["presenter.css"] * presenting()]
-    st.html(_styles(*sheets))
-    with st.container(key="shell_script"):
+    st.html(_styles(name, presenting()))
+    with st.container(key="presenting" if presenting() else "shell_script"):
         st.html(_script(), unsafe_allow_javascript=True)
 
 
@@ -53,7 +53,7 @@ def presenting() -> bool:
     return bool(st.session_state.get("present"))
 
 
-def main_picture() -> DeltaGenerator:
+def main_picture() -> Container:
     """Holds the picture and its sentence. It gives way when a presenter links to a deeper tab."""
     return st.container(key="main_picture")
 
@@ -142,10 +142,14 @@ def close_lesson(name: str, takeaways: Sequence[str], sources: Mapping[str, str]
 
 
 @cache  # bounded by the number of pages
-def _styles(*names: str) -> Html:
+def _styles(page: str, projected: bool) -> Html:
     colours = "".join(f"--pl-{name}:{colour};" for name, colour in palette.CSS_COLOURS.items())
-    sheets = (ASSETS / "styles" / name for name in names)
-    rules = "".join(sheet.read_text("utf-8") for sheet in sheets if sheet.exists())
+    shared, ui = ASSETS / "styles", Path(__file__).parent
+    sheets = [shared / "shell.css", shared / "streamlit.css", *sorted(ui.glob("common/*.css"))]
+    sheets += [*ui.glob(f"{page}/style.css"), *ui.glob(f"lessons/{page}/style.css")]
+    if projected:
+        sheets.append(shared / "presenter.css")
+    rules = "".join(sheet.read_text("utf-8") for sheet in sheets)
     return Html(f"<style>:root{{{colours}}}{rules}</style>")
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from course.catalog import Link
-from numerics.arrays import Array
-from numerics.parse import parse_number
-from numerics.parse_table import parse_numbers
-from numerics.printed_digits import read_matrix
-from numerics.reproductions import Reproduction
+from numerics.core.arrays import Array
+from numerics.experiments.reproductions import Reproduction
+from numerics.reading.parse import parse_number
+from numerics.reading.parse_table import parse_numbers
+from numerics.reading.printed_digits import read_matrix
 
 
 @dataclass(frozen=True)

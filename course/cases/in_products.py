@@ -3,7 +3,7 @@
 from course.cases.case import MADE_UP, REPORTED, Case, Field, few_numbers, small_matrix, whole
 from course.catalog import Link
 from course.tpu_results import TWO_BY_TWO
-from numerics import reproductions
+from numerics.experiments import reproductions
 
 _BLOCK, _TERMS = "7.9, 1, 0.5, 0.3", "256, 1, 2^-16, 2^-16"
 

@@ -2,7 +2,7 @@
 
 from course.cases.case import MADE_UP, REPORTED, Case, Field, whole
 from course.catalog import Link
-from numerics import reproductions
+from numerics.experiments import reproductions
 
 _TO_BF16 = {"Rounded": "nearest_even", "Cut off": "toward_zero"}
 

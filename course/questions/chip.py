@@ -7,11 +7,11 @@ import numpy as np
 from course.catalog import Link
 from course.question import Question
 from numerics import mx_encode, quantize, stick_layout, tensor_core_dot
-from numerics.block_matmul import cell_steps
-from numerics.stalling import trajectory
-from numerics.tiles import tile_up
-from numerics.timeline import simulate_timeline
-from numerics.timings import matmul_tflops
+from numerics.chips.tiles import tile_up
+from numerics.experiments.stalling import trajectory
+from numerics.experiments.timeline import simulate_timeline
+from numerics.measurements.timings import matmul_tflops
+from numerics.scaling.block_matmul import cell_steps
 
 
 def sum_of_ones(rng: Random) -> Question:

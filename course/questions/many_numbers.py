@@ -8,8 +8,8 @@ import numpy as np
 from course.catalog import Link
 from course.question import Question
 from numerics import mx_encode, mx_quantize, quantize, split_matmul
-from numerics.long_multiply import decimal_product
-from numerics.mx_steps import block_steps
+from numerics.experiments.long_multiply import decimal_product
+from numerics.experiments.mx_steps import block_steps
 
 
 def _four_digits(rng: Random) -> str:
@@ -123,7 +123,7 @@ def shared_scale(rng: Random) -> Question:
         "pick?",
         scale,
         f"It lines {4 * scale:g}, the power of two below {largest}, up with E2M1's 4. So {largest} "
-        f"is clipped to {6 * scale:g}.",
+        f"comes back as {6 * scale:g}.",
         Link("mx_blocks", {"block": f"{largest}, 1"}),
         [
             (

@@ -5,7 +5,7 @@ from random import Random
 from course.catalog import Link
 from course.question import Question
 from numerics import encode, get_format, quantize
-from numerics.anatomy import dissect, spacing_at
+from numerics.experiments.anatomy import dissect, spacing_at
 
 
 def whole_number(rng: Random) -> Question:

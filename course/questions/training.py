@@ -7,10 +7,10 @@ import numpy as np
 from course.catalog import Link
 from course.question import Question
 from numerics import get_format, quantize
-from numerics.fates import LOST, SUBNORMAL, fate_of
-from numerics.loss_scaling import DynamicScale, expected_fates, sweep_scales
-from numerics.schemes import SCHEMES
-from numerics.stalling import MEMORY_RECIPES, stall_point, trajectory
+from numerics.core.fates import LOST, SUBNORMAL, fate_of
+from numerics.experiments.stalling import MEMORY_RECIPES, stall_point, trajectory
+from numerics.scaling.loss_scaling import DynamicScale, expected_fates, sweep_scales
+from numerics.scaling.schemes import SCHEMES
 
 FP16 = get_format("fp16")
 

@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from numerics.live import record
+from numerics.live import command
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser("python -m numerics.live", description=record.__doc__)
-    record.add_arguments(parser)
-    sys.exit(record.run(parser.parse_args()))
+    parser = argparse.ArgumentParser("python -m numerics.live", description=command.__doc__)
+    command.add_arguments(parser)
+    sys.exit(command.run(parser.parse_args()))

@@ -9,7 +9,7 @@ from functools import partial
 import torch
 
 from numerics.live.device import Device, find_device
-from numerics.timings import REPEATS, SHORTEST_MS, WARM_UPS, Timing, Trial
+from numerics.measurements.timings import REPEATS, SHORTEST_MS, WARM_UPS, RuleTrial, Timing
 
 Work = Callable[[], object]
 
@@ -46,7 +46,7 @@ def bench(
 
 def run_trial(
     warm_up: bool = True, synchronise: bool = True, repeat: bool = True
-) -> Iterator[Trial]:
+) -> Iterator[RuleTrial]:
     """One matmul under these rules, then under all three. Only a new process is really cold."""
     device = find_device()
     fmt, dtype, size = {
@@ -62,7 +62,7 @@ def run_trial(
         synchronise=synchronise,
         repeats=REPEATS if repeat else 1,
     )
-    yield Trial(device.name, fmt, size, chosen, bench(work, device))
+    yield RuleTrial(device.name, fmt, size, chosen, bench(work, device))
 
 
 def _with_events(work: Work, device: Device) -> float:

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from numerics.arrays import Array
-from numerics.block_matmul import mx_matmul
-from numerics.codes import decode
-from numerics.error import relative_error
+from numerics.core.arrays import Array
+from numerics.core.codes import decode
+from numerics.core.measures import relative_error
+from numerics.experiments.matmul_quality import DeviceProduct
 from numerics.live.device import Device, find_device
-from numerics.matmul_quality import DeviceProduct
-from numerics.mx import BLOCK_SIZE, SCALE, MXTensor, mx_encode
+from numerics.scaling.block_matmul import mx_matmul
+from numerics.scaling.mx import BLOCK_SIZE, SCALE, MXTensor, mx_encode
 
 MAX_SIZE = 1024
 _SCALE_TILE_ROWS, _SCALE_TILE_COLUMNS = 128, 4

@@ -12,20 +12,20 @@ from functools import partial
 import numpy as np
 import torch
 
-from numerics.arrays import Array
-from numerics.codes import encode
-from numerics.formats import Format
-from numerics.live.device import Device, find_device
-from numerics.probe_results import SIZE, MultiPass, ProbeResult, Square
-from numerics.rounding import quantize
-from numerics.split import SPLITS, Split, add_passes, pieces_of
-from numerics.split_accuracy import (
+from numerics.chips.split import SPLITS, Split, add_passes, pieces_of
+from numerics.core.arrays import Array
+from numerics.core.codes import encode
+from numerics.core.formats import Format
+from numerics.core.rounding import quantize
+from numerics.experiments.split_accuracy import (
     FLOAT32,
     bits_by_split,
     correct_bits,
     every_product,
     gaussian_pair,
 )
+from numerics.live.device import Device, find_device
+from numerics.measurements.probe_results import SIZE, MultiPass, ProbeResult, Square
 
 Matmul = Callable[[Array, Array], Array]
 

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from numerics.arrays import Array
-from numerics.rounding import quantize
-from numerics.schemes import Scheme
+from numerics.core.arrays import Array
+from numerics.core.rounding import quantize
+from numerics.scaling.schemes import Scheme
 from numerics.training.recipes import FP32, OPERANDS, Recipe, result_format
 
 
@@ -51,7 +51,7 @@ def _rounding(rng: np.random.Generator | None) -> str:
     return "stochastic" if rng else "nearest_even"
 
 
-class Operand:
+class RoundedMatrix:
     """One matrix, as a product sees it. Blocks have to run along the axis that is summed over.
 
     With `rng`, the rounding to the scheme's element is stochastic.
@@ -71,7 +71,7 @@ class Operand:
 
     @property
     def along_columns(self) -> torch.Tensor:
-        return self._narrowed(axis=0) if self.scheme.block_size else self.along_rows
+        return self.along_rows if self.scheme.group == "tensor" else self._narrowed(axis=0)
 
     def _narrowed(self, axis: int) -> torch.Tensor:
         narrow = self.scheme.quantize(self.stored.numpy(), axis, _rounding(self.rng), self.rng)
@@ -107,8 +107,10 @@ class _RoundedProducts(torch.autograd.Function):
         ctx: Any, x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, layer: RoundedLinear
     ) -> torch.Tensor:
         activations, weights = OPERANDS[layer.recipe.activations], OPERANDS[layer.recipe.weights]
-        ctx.x = Operand(x.detach(), activations, is_stored=layer.follows_another)  # [pixel, input]
-        ctx.weight = Operand(weight.detach(), weights)  # [output, input]
+        ctx.x = RoundedMatrix(
+            x.detach(), activations, is_stored=layer.follows_another
+        )  # [pixel, input]
+        ctx.weight = RoundedMatrix(weight.detach(), weights)  # [output, input]
         ctx.layer = layer
         y = torch.addmm(stored(bias, weights), ctx.x.along_rows, ctx.weight.along_rows.T)
         return stored(y, activations)
@@ -116,7 +118,7 @@ class _RoundedProducts(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *from_above: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         layer, gradients = ctx.layer, OPERANDS[ctx.layer.recipe.gradients]
-        dy = Operand(from_above[0], gradients, layer.gradient_rng)  # [pixel, output]
+        dy = RoundedMatrix(from_above[0], gradients, layer.gradient_rng)  # [pixel, output]
         layer.flushed.add(from_above[0].numpy() != 0, dy.along_rows.numpy() == 0)
 
         # The layer below rounds dx as it arrives, and so can count what that wipes out.

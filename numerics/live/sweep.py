@@ -8,13 +8,13 @@ from functools import partial
 
 import torch
 
-from numerics.error import relative_error
+from numerics.core.measures import relative_error
 from numerics.live.device import Device, find_device
 from numerics.live.harness import bench
 from numerics.live.worker import cause_of
-from numerics.peaks import MATMUL_FORMATS, require_format
-from numerics.sweep import DEFAULT_SECONDS, Cut, Point, Sweep, grow_sweep
-from numerics.timings import REPEATS
+from numerics.measurements.peaks import MATMUL_FORMATS, require_format
+from numerics.measurements.sweep import DEFAULT_SECONDS, Cut, Point, Sweep, grow_sweep
+from numerics.measurements.timings import REPEATS
 
 # With PyTorch and the server, this still fits a host that has 690 MB in all.
 MOST_HOST_BYTES = 100_000_000

@@ -12,20 +12,20 @@ from dataclasses import replace
 
 import torch
 
-from numerics.arrays import Array
+from numerics.chips.tensor_core_units import GPUS
+from numerics.core.arrays import Array
 from numerics.live.device import Device, find_device
 from numerics.live.sweep import DTYPES
 from numerics.live.worker import cause_of
-from numerics.tensor_core_cases import (
+from numerics.measurements.tensor_core_cases import (
     GPU_OF_CAPABILITY,
-    Case,
-    Outcome,
+    Agreement,
+    ProductTest,
     TensorCoreCheck,
     cases_for,
     judge,
     operands,
 )
-from numerics.tensor_core_units import GPUS
 
 # cuBLAS does not add a small TF32 product as one chain of blocks, so the rows are repeated.
 _COPIES = 16
@@ -50,12 +50,12 @@ def run_tensor_core_check() -> Iterator[TensorCoreCheck]:
         try:
             outcome = judge(case, gpu, a, b, _multiply(device, case, a, b))
         except RuntimeError as error:
-            outcome = Outcome(case, a.shape[-1], 0, 0, 0, cause_of(error))
+            outcome = Agreement(case, a.shape[-1], 0, 0, 0, cause_of(error))
         check = replace(check, outcomes=(*check.outcomes, outcome), progress=done / len(cases))
         yield check
 
 
-def _multiply(device: Device, case: Case, a: Array, b: Array) -> Array:
+def _multiply(device: Device, case: ProductTest, a: Array, b: Array) -> Array:
     """A @ B.T, with the accumulator returned as it is."""
     left, right = (
         torch.from_numpy(x).repeat(_COPIES, 1).to(DTYPES[case.fmt]).to(device.kind) for x in (a, b)

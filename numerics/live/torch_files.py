@@ -11,8 +11,8 @@ import ml_dtypes
 import numpy as np
 import torch
 
-from numerics.arrays import CHUNK
-from numerics.file_arrays import Contents, FileArray, Limits, tiles
+from numerics.core.arrays import CHUNK
+from numerics.reading.file_arrays import Contents, FileArray, Limits, tiles
 
 
 def open_torch(path: Path, limits: Limits, scratch: Path, in_place: bool) -> Contents:

@@ -13,18 +13,18 @@ import torch
 from torch.nn.functional import mse_loss
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from numerics.arrays import Array
+from numerics.core.arrays import Array
 from numerics.live.rounded_linear import RoundedLinear, Tally
-from numerics.loss_scaling import DynamicScale
+from numerics.scaling.loss_scaling import DynamicScale
 from numerics.training.adam import adam_step, start_adam
 from numerics.training.recipes import Recipe, get_recipe
-from numerics.training.records import (
+from numerics.training.runs import (
     BATCH,
     GROWTH_INTERVAL,
     STEPS_PER_FRAME,
-    Frame,
     Setup,
     Snapshot,
+    TrainingFrame,
 )
 from numerics.training.targets import as_target
 
@@ -36,7 +36,7 @@ def train(
     recipes: Sequence[Recipe | str] = ("FP32", "FP16 dynamic", "BF16 master"),
     picture: Any = "Balloon",
     setup: Setup = Setup(),  # noqa: B008  # frozen
-) -> Iterator[Frame]:
+) -> Iterator[TrainingFrame]:
     """Yield a frame before the first step, every 30 steps, and after the last.
 
     `picture` is a built-in picture's name or a uint8 array of [row, column, colour]. All recipes
@@ -59,7 +59,7 @@ def train(
                     name: learner.snapshot(inputs, colours, target.shape)
                     for name, learner in learners.items()
                 }
-                yield Frame(step, step / setup.steps, snapshots)
+                yield TrainingFrame(step, step / setup.steps, snapshots)
             if step < setup.steps:
                 batch = torch.from_numpy(rng.integers(len(inputs), size=BATCH))
                 x, y = inputs.index_select(0, batch), colours.index_select(0, batch)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.arrays import Array
-from numerics.rounding import quantize
+from numerics.core.arrays import Array
+from numerics.core.rounding import quantize
+from numerics.core.updates import kahan_add, rounded_add
 from numerics.training.recipes import Recipe
-from numerics.updates import kahan_add, rounded_add
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 

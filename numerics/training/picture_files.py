@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from numerics.arrays import Array
+from numerics.core.arrays import Array
 from numerics.training.targets import SIDE
 
 KINDS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")

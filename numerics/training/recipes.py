@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from numerics.formats import FORMATS, Format
-from numerics.schemes import SCHEMES, Scheme
+from numerics.core.formats import FORMATS, Format
+from numerics.scaling.schemes import SCHEMES, Float32Scaled, Scheme
 
 Update = Literal["nearest_even", "kahan", "stochastic"]
 
@@ -24,8 +24,8 @@ OPERANDS = {
         SCHEMES["FP16"],
         Scheme("E5M2", E5M2),
         Scheme("E4M3", E4M3),
-        Scheme("E5M2 per tensor", E5M2, "tensor"),
-        Scheme("E4M3 per tensor", E4M3, "tensor"),
+        Float32Scaled("E5M2 per tensor", E5M2, "tensor"),
+        Float32Scaled("E4M3 per tensor", E4M3, "tensor"),
         *(SCHEMES[name] for name in ("MXFP8", "MXFP6", "MXFP4", "NVFP4")),
     )
 }

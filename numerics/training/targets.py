@@ -7,50 +7,41 @@ from typing import Any
 
 import numpy as np
 
-from numerics.arrays import Array
+from numerics.core.arrays import Array
+from numerics.core.colours import blend, rgb
 
 SIDE = 64
 LONGEST_SIDE = 512  # of an array that is passed to `train`
 _SAMPLES = 4  # along each side of a pixel, for smooth edges
 
 
-def _colour(code: str) -> Array:
-    return np.array(list(bytes.fromhex(code)), float)
-
-
-def _ramp(place: Array, *codes: str) -> Array:
-    """Blend evenly spaced colours as `place` goes from 0 to 1."""
-    stops, channels = np.linspace(0, 1, len(codes)), np.transpose([*map(_colour, codes)])
-    return np.stack([np.interp(place, stops, channel) for channel in channels], axis=-1)
-
-
 def _balloon(x: Array, y: Array) -> Array:
-    canvas = _ramp(y / 0.85, "16307a", "3f7fd0", "a9d3ee", "ffd9a0")
-    canvas[np.hypot(x - 0.83, y - 0.66) < 0.085] = _colour("fff6d0")
+    canvas = blend(y / 0.85, "16307a", "3f7fd0", "a9d3ee", "ffd9a0")
+    canvas[np.hypot(x - 0.83, y - 0.66) < 0.085] = rgb("fff6d0")
     for height, pace, shift, code in (
         (0.76, 9, 1.0, "7a6fae"),
         (0.85, 7, 3.6, "3d5a80"),
         (0.93, 5, 0.4, "17403f"),
     ):
         ridge = height + 0.04 * np.sin(pace * x + shift) + 0.015 * np.sin(2.7 * pace * x)
-        canvas[y > ridge] = _colour(code)
+        canvas[y > ridge] = rgb(code)
 
     across, down = x - 0.42, y - 0.33
     dome = np.sqrt((0.27**2 - down**2).clip(1e-9))
     half_width = np.where(down > 0.17, 0.21 - 0.9 * (down - 0.17), dome)
     envelope = (np.abs(across) < half_width) & (down < 0.34)
     turn = np.arcsin((across / half_width)[envelope]) / np.pi + 0.5
-    gores = np.array([*map(_colour, ("e5322d", "ffd23f", "e5322d", "fffaf0"))])
+    gores = np.array([*map(rgb, ("e5322d", "ffd23f", "e5322d", "fffaf0"))])
     canvas[envelope] = gores[(turn * 7).astype(int) % 4] * (0.72 + 0.28 * turn[:, None] ** 0.5)
     canvas[(np.abs(np.abs(across) - 0.04) < 0.006) & (np.abs(down - 0.37) < 0.03)] = 50
-    canvas[(np.abs(across) < 0.05) & (np.abs(down - 0.43) < 0.035)] = _colour("5a3214")
+    canvas[(np.abs(across) < 0.05) & (np.abs(down - 0.43) < 0.035)] = rgb("5a3214")
     return canvas
 
 
 def _test_card(x: Array, y: Array) -> Array:
     bars = ("f0f0f0", "f0d820", "20c8d8", "28b848", "d040c0", "e03028", "2838d0", "181818")
-    canvas: Array = np.array([*map(_colour, bars)])[(x * len(bars)).astype(int)]
-    canvas[y > 0.8] = _ramp(x[y > 0.8], "000000", "ffffff")
+    canvas: Array = np.array([*map(rgb, bars)])[(x * len(bars)).astype(int)]
+    canvas[y > 0.8] = blend(x[y > 0.8], "000000", "ffffff")
     radius = np.hypot(x - 0.5, y - 0.42)
     canvas[radius < 0.3] = 128 + 120 * np.cos(175 * radius[radius < 0.3, None] ** 2)
     return canvas
@@ -63,7 +54,7 @@ def _mandelbrot(x: Array, y: Array) -> Array:
         inside = np.abs(orbit) < 2
         orbit[inside] = orbit[inside] ** 2 + start[inside]
         lifetime += inside
-    return _ramp(lifetime / 24, "0a1045", "2a6fd6", "fdf6d8", "ffa51f", "a3201c", "120818")
+    return blend(lifetime / 24, "0a1045", "2a6fd6", "fdf6d8", "ffa51f", "a3201c", "120818")
 
 
 _PAINTERS = {"Balloon": _balloon, "Test card": _test_card, "Mandelbrot": _mandelbrot}

@@ -1,7 +1,7 @@
 import psutil
 from playwright.sync_api import expect
 
-from ui.recordings import PATH
+from ui.common.device_recording import PATH
 
 
 def test_committing_a_guess_reveals_the_readings_and_goes_in_the_link(visit):

@@ -10,7 +10,7 @@ import pytest
 from course.answer_file import AnswerFile, read_answer_file
 from course.marking import MAX_FILES, key_rows, mark_files
 from course.worksheet import LESSON_OF, make_worksheet
-from numerics.csv_text import csv_text
+from numerics.report.csv_text import csv_text
 
 VERSION_1 = Path(__file__).with_name("answers_version_1.json").read_bytes()
 SHEET = make_worksheet("CS101", ["rounding", "timing"])

@@ -6,7 +6,7 @@ from course.plans import LAB, LECTURE
 from course.poll import ROOMS
 from course.worksheet import LESSON_OF, make_worksheet
 from tests.helpers import open_page, page_text, rerun
-from ui import printable
+from ui.classroom import printable
 
 LINKS = {
     f"{kind}: {step.title}: {label}": link

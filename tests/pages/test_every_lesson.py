@@ -7,20 +7,20 @@ import plotly.graph_objects as go
 import pytest
 
 from course.catalog import LESSONS
-from tests.helpers import check_prints, open_page, page_text, rerun
+from tests.helpers import ROOT, bound_controls, check_prints, open_page, page_text, rerun, tab_bars
 
 NAMES = [page.name for page in LESSONS]
 AWKWARD_TEXT = ["", "nan", "-inf", "-0", "1e400", "1e-400", "3e38", "65,504", "9**9**9", "<b>*x*"]
+
+MANUAL = (ROOT / "docs" / "api.md").read_text("utf-8")
 
 every_lesson = pytest.mark.parametrize("name", NAMES)
 
 
 def sections(name):
     """The lesson with each of its deeper tabs open in turn, and the keys of the new controls."""
-    app, seen = open_page(name), set()
-    tabs = app.get("tab_container")[0]
-    key = tabs.proto.tab_container.id.rpartition("-")[2]
-    for label in [tab.label for tab in tabs.children.values()]:
+    [(key, labels)], seen = tab_bars(open_page(name)).items(), set()
+    for label in labels:
         app = open_page(name, **{key: label})
         keys = {control.key for control in controls_of(app)}
         yield app, keys - seen, {key: label}
@@ -28,9 +28,7 @@ def sections(name):
 
 
 def controls_of(app):
-    kinds = "slider select_slider selectbox button_group toggle text_input text_area number_input"
-    found = (control for kind in kinds.split() for control in app.main.get(kind))
-    return [control for control in found if control.proto.query_param_key]
+    return [control for control in bound_controls(app) if control.key != "present"]
 
 
 def extremes(control):
@@ -42,12 +40,26 @@ def extremes(control):
         return AWKWARD_TEXT
     if control.type == "toggle":
         return [not control.value]
-    return [[], control.options] if isinstance(control.value, list) else control.options
+    return (
+        [[], control.options[:4] if control.type == "multiselect" else control.options]
+        if isinstance(control.value, list)
+        else control.options
+    )
+
+
+def undocumented(code):
+    """Students copy snippets, so they may use only what the manual promises to keep."""
+    names = re.findall(r"\bnm\.(\w+)", code)
+    imports = re.findall(r"(?m)^(?:from|import) (?:numerics\.|ui|course).*", code)
+    return [name for name in names if not re.search(rf"(nm\.|`){name}\b", MANUAL)] + [
+        line for line in imports if line not in MANUAL
+    ]
 
 
 def check_snippet(app):
     for code in app.code:
-        if re.search("(import|from) numerics", code.value):
+        if code.language == "python":  # a library's own switch is marked "py", and is not run
+            assert undocumented(code.value) == []
             check_prints(code.value)
 
 
@@ -58,7 +70,7 @@ def test_has_a_picture_a_sentence_presets_and_a_snippet(name):
     assert re.search("Simulated|Measured|Recorded", page_text(app))
     assert any('class="pl-finding"' in element.proto.body for element in app.get("html"))
     assert 3 <= len(app.button_group(key=f"try_{name}").options) <= 5
-    assert any(re.search(r"(?s)numerics.*print\(", code.value) for code in app.code)
+    assert any(code.language == "python" and "print(" in code.value for code in app.code)
     check_snippet(app)
 
 
@@ -105,11 +117,3 @@ def test_presenter_view_keeps_the_picture_and_drops_the_rest(name):
     assert controls_of(app)
     assert "Takeaways" not in [header.value for header in app.header]
     assert not app.tabs
-
-
-def test_no_two_lessons_share_a_url_parameter():
-    owners = {}
-    for name in NAMES:
-        for _, new_keys, tab in sections(name):
-            for key in [*new_keys, *tab]:
-                assert owners.setdefault(key, name) == name, key

@@ -61,7 +61,7 @@ def test_the_walkthrough_stands_alone():
     def page():
         import numpy as np
 
-        from ui.sections.mx_walkthrough import show_block
+        from ui.common.mx_walkthrough import show_block
 
         show_block(np.float16([1, -0.5]), "int8", "worst")
 

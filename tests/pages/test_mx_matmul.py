@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import numerics as nm
-from numerics.block_matmul import example_operands
+from numerics.scaling.block_matmul import example_operands
 from tests.helpers import open_page, page_text, rerun, run_live
 
 ASCEND = {"matmul_tab": "On Ascend"}

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.helpers import open_page, page_text, run_live
-from ui import recordings
+from ui.common import device_recording
 
 
 def text_of(**query):
@@ -58,6 +58,6 @@ def test_the_live_probe_reports_the_bits_kept():
 
 
 def test_the_recorded_probe_shows_without_a_run():
-    text, recording = text_of(split_tab="Run it live"), recordings.shipped()
+    text, recording = text_of(split_tab="Run it live"), device_recording.shipped()
     assert f"Recorded on {recording.device}" in text
     assert all(f"{probe.mantissa_bits} under {probe.setting}" in text for probe in recording.probes)

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from numerics.stick_views import align
-from numerics.sticks import stick_layout
+from numerics.chips.stick_views import align
+from numerics.chips.sticks import stick_layout
 from tests.helpers import open_page, page_text, rerun
-from ui import loop_text
+from ui.lessons.tiled_layouts import loop_text
 
 COMPILER = {"tile_tab": "A view, compiled"}
 

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from tests.helpers import open_page, page_text, rerun, run_live
-from ui.recordings import PATH, shipped
+from ui.common.device_recording import PATH, shipped
 
 NASTY = "<img src=x onerror=alert(1)> **bold** `code` [a](b)"
 

@@ -11,12 +11,12 @@ from course.training_stories import BATCH_SWEEP, LARGE_BATCH, RATE_SWEEP, REPEAT
 from numerics.live.jobs import QUEUE
 from numerics.live.training import train
 from numerics.training.recipes import RECIPES
-from numerics.training.records import Frame, Setup, Snapshot
+from numerics.training.runs import Setup, Snapshot, TrainingFrame
 from numerics.training.targets import built_in
 from tests.helpers import open_page, page_text, rerun, run_live
-from ui.pictures import training_lab as pictures
-from ui.sections.training_lab import verdict
-from ui.training_recording import recording
+from ui.lessons.training_lab import pictures
+from ui.lessons.training_lab.saved_runs import saved_runs
+from ui.lessons.training_lab.tabs import verdict
 
 STORY = {story.label: story for story in STORIES}
 # The story, the recipe that fails, the least harm that it does, and the recipes that rescue it.
@@ -30,7 +30,7 @@ PLOTS = [
 
 
 def recorded_harm(name, yardstick, setup, picture="Balloon"):
-    losses = recording().final_losses
+    losses = saved_runs().final_losses
     ratio = losses[name, picture, setup] / losses[yardstick, picture, setup]
     return math.inf if math.isnan(ratio) else ratio
 
@@ -56,14 +56,14 @@ def assert_agree(fresh, recorded):
 def test_a_fresh_run_tells_the_recorded_story(label, failing, least, rescues):
     names, setup = [failing, rescues[0]], STORY[label].setup
     *_, fresh = train(names, "Balloon", setup)
-    *_, recorded = recording().frames([RECIPES[name] for name in names], "Balloon", setup)
+    *_, recorded = saved_runs().frames([RECIPES[name] for name in names], "Balloon", setup)
     assert fresh.snapshots[failing].loss > least * fresh.snapshots[rescues[0]].loss
     for name in names:
         assert_agree(fresh.snapshots[name], recorded.snapshots[name])
 
 
 def test_every_recorded_run_starts_as_a_fresh_one_does():
-    for (name, picture, setup), run in recording().runs.items():
+    for (name, picture, setup), run in saved_runs().runs.items():
         for recorded, frame in zip(run[:2], train([name], picture, setup), strict=False):
             assert_agree(frame.snapshots[name], recorded)
 
@@ -77,7 +77,7 @@ def test_a_scale_that_has_fallen_to_zero_can_be_drawn():
 
 
 def test_the_recorded_pictures_have_the_recorded_losses():
-    for (_, picture, _), run in recording().runs.items():
+    for (_, picture, _), run in saved_runs().runs.items():
         for seen in run[::5]:
             if seen.loss < 1:
                 shown = np.mean((seen.picture / 255 - built_in(picture) / 255) ** 2)
@@ -114,7 +114,7 @@ def test_the_sentence_follows_the_losses(losses, sentence):
         name: Snapshot(None, loss, 0, math.nan, 1, 0)
         for name, loss in zip("ABC", losses, strict=False)
     }
-    assert sentence in verdict(Frame(30, 0.05, snapshots))
+    assert sentence in verdict(TrainingFrame(30, 0.05, snapshots))
 
 
 @pytest.mark.parametrize("names", [[], list(RECIPES)[4:8], list(RECIPES)[8:12], list(RECIPES)[12:]])

@@ -6,9 +6,9 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from numerics.mx_steps import read_block
+from numerics.experiments.mx_steps import read_block
 from tests.helpers import open_page, page_text, rerun
-from ui.sections.tensor_details import _as_typed, sample_report
+from ui.lessons.your_tensors.tabs import _as_typed, sample_report
 
 TABS = ("Exponents", "Formats", "Loss scale", "Updates", "Worst block", "All tensors")
 
@@ -49,7 +49,7 @@ def test_what_the_presets_say_is_true_of_the_samples():
     assert "it is MXFP8" in wary
     assert "78% lost" in wary
     fooled = page_text(open_page("your_tensors", tensor="logit_gradients", flush_limit="100%"))
-    assert "it is NVFP4, which flushes 78.2%" in fooled
+    assert "it is NVFP4, which flushes 78.18%" in fooled
 
 
 def test_an_upload_is_read_at_once_stays_text_and_private_and_is_deleted(tmp_path, monkeypatch):

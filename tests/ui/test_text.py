@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from numerics.csv_text import csv_text
+from numerics.report.csv_text import csv_text
 from ui import markup
 from ui.number_text import byte_size, percent, short
 

@@ -12,12 +12,12 @@ import torch
 from torch.nn.functional import mse_loss
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from numerics.error import relative_error
+from numerics.core.measures import relative_error
 from numerics.live import training
 from numerics.live.rounded_linear import RoundedLinear, Tally
 from numerics.live.training import Learner, train
 from numerics.training.recipes import OPERANDS, RECIPES, Recipe
-from numerics.training.records import Setup, history
+from numerics.training.runs import Setup, history
 from numerics.training.targets import built_in
 from tests.helpers import ROOT
 

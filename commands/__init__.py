@@ -1,0 +1,1 @@
+"""One file a subcommand of `precision-lab`: its arguments, progress and printing."""

@@ -1,0 +1,1 @@
+"""Models of hardware: the split multiply, tensor cores, Ascend and Spyre."""

@@ -1,0 +1,1 @@
+"""Formats, the one rounding routine, codes, exact numbers, error measures and sums."""

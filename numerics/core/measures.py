@@ -1,0 +1,52 @@
+"""What rounding did to some values. Every page and command takes its measures from here."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from numerics.core.arrays import Array
+from numerics.core.fates import first_overflow
+from numerics.core.formats import Format
+
+
+def relative_error(exact: Any, rounded: Any) -> float:
+    """The length of the error over the length of the exact values."""
+    exact = np.asarray(exact, np.float64)
+    with np.errstate(all="ignore"):
+        noise = np.square(exact - rounded).sum()
+        return float(np.sqrt(noise / np.square(exact).sum())) if noise else 0.0
+
+
+def decibels(signal: float, noise: float) -> float:
+    """From two sums of squares: infinite with no noise, and minus that after an overflow."""
+    if not math.isfinite(noise):
+        return -math.inf
+    return 10 * (math.log10(signal) - math.log10(noise)) if noise else math.inf
+
+
+def signal_to_noise(exact: Any, rounded: Any) -> float:
+    """In decibels."""
+    exact = np.asarray(exact, np.float64)
+    with np.errstate(all="ignore"):
+        return decibels(np.square(exact).sum(), np.square(exact - rounded).sum())
+
+
+def flushed(exact: Array, rounded: Array) -> Array:
+    """True where a value that was not zero became zero."""
+    return np.asarray((rounded == 0) & (exact != 0))
+
+
+def clipped(scaled: Array, element: Format) -> Array:
+    """True where a value would round past the largest element, had the format gone on.
+
+    In E2M1, 6.5 simply rounds to 6. From 7 up the nearest would be 8, so those are clipped.
+    """
+    return np.asarray(np.abs(scaled) >= np.float64(first_overflow(element)))
+
+
+def share(count: int, nonzero: int) -> float:
+    """Flushed, subnormal and clipped are shares of the non-zero values: a zero cannot suffer."""
+    return count / nonzero if nonzero else 0.0

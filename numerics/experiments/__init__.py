@@ -1,0 +1,1 @@
+"""What one lesson or case file computes."""

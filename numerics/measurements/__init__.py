@@ -1,0 +1,1 @@
+"""Timings, published peaks and recordings, as data. `live` does the measuring."""

@@ -1,0 +1,1 @@
+"""What people type, print and save, read into numbers and arrays."""

@@ -1,0 +1,1 @@
+"""Verdicts on a user's own tensors and products."""

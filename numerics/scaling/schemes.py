@@ -1,0 +1,144 @@
+"""The ways to store a tensor in few bits, behind one interface.
+
+A kind of scheme is one class. It says how a group of values is rounded, and what its scales cost.
+Quantising a tensor, counting its bytes and diagnosing a file all follow from those two.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from numerics.core.arrays import Array, as_floats
+from numerics.core.codes import decode
+from numerics.core.formats import FORMATS, Format
+from numerics.core.rounding import Seed, quantize
+from numerics.scaling import mx, nvfp4
+from numerics.scaling.blocks import block_maxima, from_blocks, to_blocks
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Values that share scales, as [group, place in the group, later axes].
+
+    A large tensor comes in pieces, so the largest magnitudes of the whole may be given.
+    """
+
+    values: Array
+    tensor_largest: float | None = None
+    group_largest: float | None = None  # if these values are only a part of one group
+
+    @cached_property
+    def maxima(self) -> Array:
+        if self.group_largest is None:
+            return block_maxima(self.values)
+        return np.full((1, 1, 1), self.group_largest, self.values.dtype)
+
+
+class Rounded(NamedTuple):
+    decoded: Array
+    scales: Any  # one for each group: what an element of 1 is worth there
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """A plain cast, with no scale."""
+
+    name: str
+    element: Format
+    group: int | Literal["row", "tensor"] = "tensor"
+
+    def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
+        return Rounded(quantize(groups.values, self.element, rounding, rng=rng), 1.0)
+
+    def scale_bits(self, groups: int) -> int:
+        return 0
+
+    def quantize(
+        self, x: Any, axis: int = -1, rounding: str = "nearest_even", rng: Seed = None
+    ) -> Array:
+        """The decoded values. Rows and blocks run along `axis`."""
+        values = as_floats(x)
+        shape, axis, length = self._cut(values.shape, axis)
+        groups = Groups(to_blocks(values.reshape(shape), length, axis))
+        with np.errstate(all="ignore"):
+            decoded = self.round(groups, rounding, rng).decoded
+        return from_blocks(decoded, shape, axis).reshape(values.shape)
+
+    def bits(self, shape: tuple[int, ...], axis: int = -1) -> int:
+        """Storage for a whole tensor, with its scales."""
+        shape, axis, length = self._cut(shape, axis)
+        rows = math.prod(shape) // max(shape[axis], 1)
+        groups = rows * math.ceil(shape[axis] / length)
+        return math.prod(shape) * self.element.bits + self.scale_bits(groups)
+
+    def _cut(self, shape: tuple[int, ...], axis: int) -> tuple[tuple[int, ...], int, int]:
+        """The shape to view a tensor in, the axis that its groups run along, and their length."""
+        if self.group == "tensor" or not shape:
+            shape, axis = (math.prod(shape),), 0
+        axis = normalize_axis_index(axis, len(shape))
+        return shape, axis, self.group if isinstance(self.group, int) else max(shape[axis], 1)
+
+
+class Float32Scaled(Scheme):
+    """A float32 scale puts each group's largest magnitude on the element's largest value."""
+
+    def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
+        limits = np.finfo(np.float32)
+        wanted = (groups.maxima / self.element.max).clip(limits.tiny, limits.max)
+        # Any scale but NaN would turn an infinity into a finite number.
+        wanted = np.where(np.isinf(groups.maxima), np.nan, wanted)
+        scales = np.asarray(quantize(wanted, "fp32"), np.float32)
+        elements = quantize(groups.values / scales, self.element, rounding, True, rng)
+        return Rounded(elements * scales, scales)
+
+    def scale_bits(self, groups: int) -> int:
+        return 32 * groups
+
+
+@dataclass(frozen=True)
+class MX(Scheme):
+    group: int = mx.BLOCK_SIZE
+    scale_rule: str = "floor"
+
+    def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
+        decoded, scales = mx.decoded_and_scales(
+            groups.values, self.element, 1, self.scale_rule, self.group, rounding, rng
+        )
+        return Rounded(decoded, decode(scales, mx.SCALE).astype(np.float32))
+
+    def scale_bits(self, groups: int) -> int:
+        return mx.SCALE.bits * groups
+
+
+class NVFP4(Scheme):
+    def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
+        encoded = nvfp4.nvfp4_encode(
+            groups.values, 1, largest=groups.tensor_largest, rounding=rounding, rng=rng
+        )
+        return Rounded(encoded.decode(), encoded.block_scales())
+
+    def scale_bits(self, groups: int) -> int:
+        return nvfp4.SCALE.bits * groups + 32
+
+
+SCHEMES = {
+    scheme.name: scheme
+    for scheme in (
+        Scheme("BF16", FORMATS["bf16"]),
+        Scheme("FP16", FORMATS["fp16"]),
+        Float32Scaled("FP8 per tensor", FORMATS["e4m3"], "tensor"),
+        Float32Scaled("FP8 per row", FORMATS["e4m3"], "row"),
+        Float32Scaled("FP8 per 128", FORMATS["e4m3"], 128),
+        MX("MXFP8", FORMATS["e4m3"]),
+        MX("MXINT8", mx.INT8),
+        MX("MXFP6", FORMATS["e2m3"]),
+        NVFP4("NVFP4", nvfp4.ELEMENT, nvfp4.BLOCK_SIZE),
+        MX("MXFP4", FORMATS["e2m1"]),
+    )
+}

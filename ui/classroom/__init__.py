@@ -1,0 +1,1 @@
+"""The classroom page: plans, worksheets, polls and printing."""

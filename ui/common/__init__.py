@@ -1,0 +1,1 @@
+"""Pictures and sections that two lessons show."""

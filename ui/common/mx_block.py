@@ -1,0 +1,162 @@
+"""One MX block: its values on the element's grid, the steps in numbers, and its bytes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from numerics.core.formats import Format
+from numerics.experiments.mx_steps import BlockSteps, element_grid
+from numerics.scaling.mx import ELEMENTS, INT8, SCALE, element_format
+from ui import markup
+from ui.markup import Html, tag
+from ui.number_text import counted, format_label, hex_code, power, short
+
+ELEMENT_CHOICES = {format_label(fmt): fmt for fmt in map(element_format, ELEMENTS)}
+_MOST_GRID_LINES = 31
+_LABEL_GAP = 6.5  # percent of the plot's height
+_ZERO_ZONE = 20  # likewise
+_HEADER = ("Value", "÷ scale", "Element", "Code", "Decoded", "Error")
+
+
+def on_the_grid(steps: BlockSteps) -> Html:
+    return tag("div", _summary(steps), _plot(steps), _legend(steps), class_="mx-block")
+
+
+def scale_text(steps: BlockSteps) -> str:
+    return "NaN" if steps.is_nan else power(2, steps.exponent)
+
+
+def _summary(steps: BlockSteps) -> Html:
+    count, element = steps.values.size, steps.element
+    return markup.stats(
+        markup.stat(
+            "1. Find the largest", short(steps.largest), f"of {counted(count, 'magnitude')}"
+        ),
+        markup.stat(
+            "2. Share one scale", scale_text(steps), f"E8M0 byte {steps.scale_byte}", "exponent"
+        ),
+        markup.stat(
+            "3. Divide and round",
+            format_label(element),
+            f"{element.max_code} sizes and zero",
+            "mantissa",
+        ),
+        markup.stat(
+            "4. Store",
+            f"{short(steps.bits_per_value)} bits each",
+            f"{SCALE.bits} + {count} × {element.bits} = {steps.bits} bits",
+        ),
+    )
+
+
+def _height(magnitude: float, element: Format) -> float:
+    """Percent up a logarithmic axis. What rounds to zero is squeezed into the bottom zone."""
+    if not magnitude > 0:
+        return 0
+    low, high = math.log2(element.min_positive / 2), element.max_exponent + 1
+    above = min(math.log2(magnitude), high) - low
+    if above < 0:
+        return round(_ZERO_ZONE / (1 - above / 2), 1)
+    return round(_ZERO_ZONE + (100 - _ZERO_ZONE) * above / (high - low), 1)
+
+
+def _grid_lines(steps: BlockSteps) -> Iterator[Html]:
+    element, labelled = steps.element, math.inf
+    grid = element_grid(element).tolist()
+    if len(grid) > _MOST_GRID_LINES:
+        grid = [size for size in grid if math.frexp(size)[0] == 0.5 or size == element.max]
+    for size in [*reversed(grid), 0.0]:
+        height, labels = _height(size, element), []
+        if labelled - height >= _LABEL_GAP:
+            labelled = height
+            labels = [tag("span", short(size, 3)), tag("span", short(size * steps.scale, 3))]
+        yield tag("div", *labels, class_="mx-line", style=f"bottom:{height}%")
+
+
+def _plot(steps: BlockSteps) -> Html:
+    element = steps.element
+    columns = zip(steps.scaled.tolist(), steps.elements.tolist(), _fates(steps), strict=True)
+    bars = (
+        tag(
+            "i",
+            class_=f"mx-{fate}",
+            style=f"--v:{_height(abs(scaled), element)}%;--s:{_height(abs(stored), element)}%",
+        )
+        for scaled, stored, fate in columns
+    )
+    return tag(
+        "div",
+        tag(
+            "div", tag("span", "Size on the element grid"), tag("span", "× scale"), class_="mx-axes"
+        ),
+        tag(
+            "div",
+            tag("div", class_="mx-zone", style=f"height:{_ZERO_ZONE}%"),
+            *_grid_lines(steps),
+            tag("div", *bars, class_="mx-bars"),
+            class_="mx-plot",
+        ),
+    )
+
+
+def _legend(steps: BlockSteps) -> Html:
+    entries = {
+        "ring": "value ÷ scale",
+        "kept": "stored",
+        "clipped": "clipped",
+        "lost": "became zero",
+    } | ({"nan": "became NaN"} if steps.is_nan else {})
+    thinned = steps.element.max_code > _MOST_GRID_LINES
+    return tag(
+        "div",
+        *(tag("span", label, class_=f"mx-key-{name}") for name, label in entries.items()),
+        tag(
+            "span", "Log axis; " + ("only some sizes are ruled" if thinned else "one line per size")
+        ),
+        class_="mx-legend",
+    )
+
+
+def _fates(steps: BlockSteps) -> list[str]:
+    return [
+        "nan" if steps.is_nan else "lost" if lost else "clipped" if clipped else "kept"
+        for lost, clipped in zip(steps.flushed.tolist(), steps.clipped.tolist(), strict=True)
+    ]
+
+
+def numbers(steps: BlockSteps) -> list[Sequence[object]]:
+    """Every step for every value, header first."""
+    columns = (steps.values, steps.scaled, steps.elements, steps.codes, steps.decoded, steps.errors)
+    return [_HEADER, *zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def ledger(steps: BlockSteps) -> Html:
+    """The numbers in two tables, which stand side by side where there is room."""
+    columns = (steps.values, steps.scaled, steps.elements, steps.decoded, steps.errors)
+    rows = []
+    for code, fate, *row in zip(steps.codes.tolist(), _fates(steps), *columns, strict=True):
+        value, scaled, element, decoded, error = (short(number, 3) for number in row)
+        marked = decoded if fate == "kept" else tag("span", decoded, class_=f"mx-key-{fate}")
+        rows.append((value, scaled, element, _code(code, steps.element), marked, error))
+    half = -(-len(rows) // 2) if len(rows) > 8 else len(rows)
+    tables = (markup.table(_HEADER, part) for part in (rows[:half], rows[half:]) if part)
+    return tag("div", *tables, class_="mx-ledger")
+
+
+@lru_cache(maxsize=1024)
+def _code(code: int, element: Format) -> Html:
+    """Coloured as `markup.bit_row` does, but with one box to a field, as there are many rows."""
+    digits = f"{code:0{element.bits}b}"
+    split = 1 if element == INT8 else 1 + element.exponent_bits
+    fields = {"s": digits[0], "e": digits[1:split], "m": digits[split:]}
+    boxes = (tag("i", bits, class_=name) for name, bits in fields.items() if bits)
+    return tag("span", *boxes, class_="pl-bits")
+
+
+def packed_bytes(steps: BlockSteps) -> Html:
+    return tag(
+        "div",
+        tag("b", f"scale {steps.scale_byte} = {hex_code(steps.scale_byte, 8)} "),
+        *(tag("span", f"{byte:02X} ") for byte in steps.packed),
+        class_="mx-bytes",
+    )

@@ -1,0 +1,24 @@
+"""Arrays as images that can stand in an `img` tag."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from numerics.core.arrays import Array
+from ui.markup import data_uri
+
+
+def indexed_png(pixels: Array, colours: Array) -> str:
+    """Each pixel is a row of `colours`."""
+    image, file = Image.fromarray(pixels), io.BytesIO()
+    image.putpalette(colours.astype(np.uint8).tobytes())
+    image.save(file, "PNG", compress_level=3)
+    return data_uri(file.getvalue())
+
+
+def jpeg(picture: Array) -> str:
+    """A third the size of a PNG, and at this quality it looks the same."""
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG", quality=95, subsampling=0, optimize=True)
+    return data_uri(file.getvalue(), "jpeg")

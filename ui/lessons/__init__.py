@@ -1,0 +1,1 @@
+"""One folder a page, with all that only that page shows."""

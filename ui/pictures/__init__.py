@@ -1,1 +1,0 @@
-"""Each lesson's pictures, built from the records that `numerics` returns."""

@@ -1,1 +1,0 @@
-"""Deeper sections that are too long to live in their page."""
