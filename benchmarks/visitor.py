@@ -13,6 +13,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import ClientConnection, connect
 
+_WIDGETS = ("slider", "button", "download_button", "file_uploader", "text_input", "text_area")
+
 
 @dataclass(frozen=True)
 class Widget:
@@ -26,6 +28,7 @@ class Visitor:
         self.url, self.socket, self.page, self.query = url, socket, page, query
         self.widgets: dict[str, Widget] = {}  # by id, in the page's order
         self.states: dict[str, WidgetState] = {}
+        self.tabs: dict[str, list[str]] = {}  # each row's labels, by its key
         self.errors: list[str] = []
         self.session_id = self.page_hash = self.primary_colour = ""
         self.refreshing: AutoRerun | None = None  # a live panel's request to be polled
@@ -42,12 +45,16 @@ class Visitor:
         await visitor.rerun()
         return visitor
 
-    async def rerun(self, fragment: str = "", trigger: WidgetState | None = None) -> float:
+    async def rerun(
+        self, fragment: str = "", trigger: WidgetState | None = None, from_history: bool = False
+    ) -> float:
         """Seconds from the request to the end of the run."""
         request = BackMsg()
         state = request.rerun_script
         state.page_name, state.page_script_hash = self.page, self.page_hash
         state.query_string, state.fragment_id = self.query, fragment
+        state.is_history_navigation = from_history
+        state.widget_states.SetInParent()
         state.widget_states.widgets.extend([*self.states.values(), *filter(None, [trigger])])
         start = time.perf_counter()
         await self.socket.send(request.SerializeToString())
@@ -70,11 +77,18 @@ class Visitor:
             self.refreshing = None
         if message.HasField("auto_rerun"):
             self.refreshing = message.auto_rerun
+        if message.HasField("page_info_changed"):
+            self.query = message.page_info_changed.query_string
+        block = message.delta.add_block
+        if block.HasField("tab_container"):
+            self.tabs[block.tab_container.id.rpartition("-")[2]] = []
+        if block.HasField("tab"):
+            next(reversed(self.tabs.values())).append(block.tab.label)
         if kind := message.delta.new_element.WhichOneof("type"):
             element = getattr(message.delta.new_element, kind)
             if kind == "exception":
                 self.errors.append(element.message)
-            elif kind in ("slider", "button", "file_uploader", "text_input"):
+            elif kind in _WIDGETS:
                 self.widgets[element.id] = Widget(kind, element, message.delta.fragment_id)
         return message
 
@@ -102,12 +116,47 @@ class Visitor:
         assert button, f"{self.page} has no button {key}"
         await self.rerun(button.fragment, WidgetState(id=button.proto.id, trigger_value=True))
 
+    async def go_to(self, query: str) -> None:
+        """As Back does: the whole page again, with every control set from the address."""
+        self.query, self.states, self.widgets = query, {}, {}
+        await self.rerun(from_history=True)
+
+    async def type_into(self, key: str, text: str) -> None:
+        box = self.first("text_area", key)
+        assert box, f"{self.page} has no box {key}"
+        self.states[box.proto.id] = WidgetState(id=box.proto.id, string_value=text)
+        await self.rerun(box.fragment)
+
+    async def download(self, label: str) -> None:
+        """Have the server make the file."""
+        buttons = (w.proto for w in self.widgets.values() if w.kind == "download_button")
+        request = BackMsg()
+        operation = request.backend_operation_request
+        operation.request_id, operation.session_id = label, self.session_id
+        operation.deferred_file.file_id = next(
+            b for b in buttons if b.label == label
+        ).deferred_file_id
+        await self.socket.send(request.SerializeToString())
+        while not (reply := await self.receive()).HasField("backend_operation_response"):
+            pass
+        assert reply.backend_operation_response.deferred_file.url, reply
+
     async def refresh(self) -> None:
         assert self.refreshing
         await asyncio.sleep(self.refreshing.interval)
         await self.rerun(self.refreshing.fragment_id)
 
     async def upload(self, name: str, content: bytes) -> None:
+        await self.send_file(name, content)
+        await self.hand_over_files()
+
+    async def hand_over_files(self) -> None:
+        box = self.first("file_uploader")
+        assert box
+        await self.rerun(box.fragment)
+        del self.widgets[box.proto.id], self.states[box.proto.id]  # an empty box has replaced it
+
+    async def send_file(self, name: str, content: bytes) -> None:
         box = self.first("file_uploader")
         assert box, f"{self.page} takes no file"
         request = BackMsg()
@@ -127,8 +176,7 @@ class Visitor:
                 ).raise_for_status()
 
         await asyncio.to_thread(put)
-        state = self.states[box.proto.id] = WidgetState(id=box.proto.id)
+        state = self.states.setdefault(box.proto.id, WidgetState(id=box.proto.id))
         state.file_uploader_state_value.uploaded_file_info.add(
             name=name, size=len(content), file_id=urls[0].file_id, file_urls=urls[0]
         )
-        await self.rerun(box.fragment)

@@ -1,5 +1,7 @@
 """The words that the lessons explain in a tooltip."""
 
+LONGEST_QUERY = 100
+
 GLOSSARY = {
     "accumulator": "The running total of a sum. It is often kept in a wider format than its terms.",
     "activation": "A value that flows between the layers of a network on its way to the output.",
@@ -61,10 +63,13 @@ GLOSSARY = {
 
 def search(query: str) -> dict[str, str]:
     """The entries that hold every word of the query, with matching terms before the others."""
+    if len(query) > LONGEST_QUERY:
+        raise ValueError(f"Search for a few words: the limit is {LONGEST_QUERY} characters.")
     words = [word.removesuffix("s") if word[3:] else word for word in _plain(query).split()]
 
     def matches(text: str) -> bool:
-        return all(word in _plain(text) for word in words)
+        plain = _plain(text)
+        return all(word in plain for word in words)
 
     found = [term for term, meaning in GLOSSARY.items() if matches(f"{term} {meaning}")]
     found.sort(key=lambda term: (not matches(term), term.casefold()))

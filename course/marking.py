@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from course.answer_file import AnswerFile, read_answer_file
+from course.answer_file import MAX_BYTES, AnswerFile, read_answer_file
 from course.catalog import PAGES
 from course.question import Question
 from course.worksheet import LESSON_OF, Worksheet, read_answer
+from numerics.report.csv_text import csv_text
 
 MAX_FILES = 1000
 
@@ -43,6 +45,9 @@ class Marks:
     def tally(self, name: str) -> Counter[Verdict]:
         return Counter(marked.verdicts[name] for marked in self.students.values())
 
+    def csv(self, roster: Iterable[str]) -> str:
+        return csv_text(self.rows(roster))
+
     def rows(self, roster: Iterable[str] = ()) -> Iterator[Row]:
         """One row a student. Anyone on the roster who handed in nothing gets a row with no mark."""
         names = self.sheet.names
@@ -60,10 +65,22 @@ class Marks:
                 yield *start, "", len(names), "no file", "", *[""] * (2 * len(names))
 
 
+def check_count(files: int) -> None:
+    if files > MAX_FILES:
+        raise ValueError(f"That is {files:,} files, and the limit is {MAX_FILES:,} at a time.")
+
+
+def mark_paths(sheet: Worksheet, files: Sequence[tuple[str, Path]]) -> Marks:
+    def start_of(path: Path) -> bytes:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)  # enough to refuse one that is too large
+
+    return mark_files(sheet, [(name, start_of(path)) for name, path in files])
+
+
 def mark_files(sheet: Worksheet, files: Sequence[tuple[str, bytes]]) -> Marks:
     """Mark each student's last saved file. Any other file gets a notice, and spoils nothing."""
-    if len(files) > MAX_FILES:
-        raise ValueError(f"That is {len(files):,} files, and the limit is {MAX_FILES:,} at a time.")
+    check_count(len(files))
     readable, notices = [], []
     for file_name, data in files:
         try:
@@ -115,6 +132,10 @@ def judge(typed: str, question: Question) -> Verdict:
         return "right" if question.is_right(read_answer(typed, question)) else "wrong"
     except ValueError:
         return "unreadable"
+
+
+def key_csv(sheet: Worksheet, students: Iterable[str]) -> str:
+    return csv_text(key_rows(sheet, students))
 
 
 def key_rows(sheet: Worksheet, students: Iterable[str]) -> Iterator[Row]:

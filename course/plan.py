@@ -57,6 +57,18 @@ class Plan:
             label: presented(link) if self.projected else link for label, link in step.links.items()
         }
 
+    def with_settings(self, page: str, settings: Mapping[str, str | list[str]]) -> "Plan":
+        """With these added to every link to that page."""
+
+        def completed(link: Link) -> Link:
+            return Link(page, {**link.settings, **settings}) if link.page == page else link
+
+        steps = (
+            replace(step, links={label: completed(to) for label, to in step.links.items()})
+            for step in self.steps
+        )
+        return replace(self, steps=tuple(steps))
+
     def for_students(self) -> "Plan":
         """Without the answers, a lecturer's cues, or the links to the instructor's own pages."""
         steps = (

@@ -55,7 +55,7 @@ LECTURE = Plan(
             "Rounding",
             "Each value owns a stretch of the line, and everything in that stretch becomes it. "
             "Exactly halfway, the neighbour with the even code wins. With four bits, everything "
-            "between 2.5 and 3.5 is one number.",
+            "strictly between 2.5 and 3.5 is one number.",
             "Why not send every tie up, as at school?",
             "The errors would all lean one way, and add up over a long sum.",
             {
@@ -186,8 +186,8 @@ LAB = Plan(
     "Lab: break it, then fix it",
     "**90 minutes**, in pairs, with a browser each and nothing to install. Students find each "
     "failure for themselves, and then answer a worksheet with their own numbers.",
-    "Under **Worksheets**, choose a class code and keep the lessons that are selected, which are "
-    "this lab's. Post the worksheet's link and the students' handout, and set up a place to hand "
+    "Choose a class code. The worksheet is on this lab's lessons, unless you change them under "
+    "**Worksheets**. Post the handout, which has the worksheet's link, and set up a place to hand "
     "in one file. No step needs a live run, which would put the whole class in one queue.",
     (
         Step(

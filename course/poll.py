@@ -1,5 +1,7 @@
 """Live polls: anonymous rooms that are held in this process's memory until they expire."""
 
+import itertools
+import math
 import secrets
 import threading
 import time
@@ -8,10 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from course.question import Question
-from course.questions import make_question
+from course.questions import other_numbers
 
 MAX_ROOMS = 200
 MAX_VOTES = 500  # on one question; only the present question's votes are kept
+DOUBLE_TAP_SECONDS = 1.5
 IDLE_HOURS = 6  # since the instructor last did something
 
 _CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ"  # no vowels, so no words, and nothing that looks like a digit
@@ -44,6 +47,7 @@ class _Room:
     stage: RoomView
     touched: float
     votes: dict[str, int] = field(default_factory=dict)
+    asked: float = -math.inf  # when the instructor last changed the question
 
 
 class Rooms:
@@ -107,14 +111,20 @@ class Rooms:
             room.stage, room.touched = replace(room.stage, revealed=True), self._clock()
 
     def ask(self, secret: str, position: int) -> None:
-        """Put up one of the room's questions, with new numbers and no votes."""
+        """Put up one of the room's questions, with new numbers and no votes.
+
+        A second call straight after the first is a double tap, and does nothing.
+        """
         with self._lock:
             room = self._by_secret(secret)
             old = room.stage
             if position not in range(len(old.names)):
                 raise ValueError(f"This room has only {len(old.names)} questions.")
-            room.stage = _stage(old.code, old.names, position, old.turn + 1)
-            room.votes, room.touched = {}, self._clock()
+            if self._clock() - room.asked < DOUBLE_TAP_SECONDS:
+                return
+            room.stage = _stage(old.code, old.names, position, old.turn + 1, old.question)
+            room.votes = {}
+            room.asked = room.touched = self._clock()
 
     def close(self, secret: str) -> None:
         with self._lock:
@@ -146,8 +156,11 @@ def _random_code() -> str:
     return "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
 
 
-def _stage(code: str, names: tuple[str, ...], position: int, turn: int) -> RoomView:
-    return RoomView(code, names, position, turn, make_question(names[position], f"{code}/{turn}"))
+def _stage(
+    code: str, names: tuple[str, ...], position: int, turn: int, last: Question | None = None
+) -> RoomView:
+    seeds = (f"{code}/{turn}/{attempt}" for attempt in itertools.count())
+    return RoomView(code, names, position, turn, other_numbers(names[position], seeds, last)[1])
 
 
 ROOMS = Rooms()

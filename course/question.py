@@ -1,5 +1,6 @@
 """A question with a computed answer. Lessons, worksheets and polls all show these."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,7 +31,8 @@ class Question:
         """The answer and the mistakes in rising order, so that its place gives nothing away."""
         options = [Option(float(self.answer), "")]
         for value, reply in self.mistakes:
-            if not any(self._agree(value, option.value) for option in options):
+            spellings = [value, round(value)] if self.within else [value]
+            if not any(self._agree(x, option.value) for option in options for x in spellings):
                 options.append(Option(float(value), reply))
         return sorted(options, key=lambda option: (option.value != option.value, option.value))
 
@@ -50,7 +52,11 @@ class Question:
         matches = (option for option in self.options if self._agree(float(given), option.value))
         return next((option.reply or "Right." for option in matches), SLIP)
 
-    def _agree(self, one: float, other: float) -> bool:
-        both_nan = one != one and other != other
-        slack = max(self.within, 1e-10 * min(abs(one), abs(other)))
-        return bool(both_nan or one == other or abs(one - other) < slack)
+    def _agree(self, given: float, value: float) -> bool:
+        """The key shows a whole number, so `within` counts from that as well as from the value."""
+        if not (math.isfinite(given) and math.isfinite(value)):
+            return bool(given == value or (math.isnan(given) and math.isnan(value)))
+        gap = abs(given - value)
+        if self.within:
+            gap = min(gap, abs(given - round(value)))
+        return bool(gap <= self.within + 1e-10 * abs(value))

@@ -8,6 +8,7 @@ import streamlit as st
 from numerics.core.exact import Number, is_finite
 from numerics.core.formats import FORMATS, Format, Specials
 from numerics.experiments.anatomy import Anatomy, read_value_or_code, store, typed_form
+from numerics.experiments.number_line import is_tie
 from ui import controls, figures, markup, shell
 from ui.lessons.bit_layouts import pictures
 from ui.lessons.bit_layouts.bit_editor import bit_editor
@@ -102,20 +103,23 @@ def lesson() -> None:
 
 
 def set_code(fmt: Format, code: int) -> None:
-    st.session_state["value"] = hex_code(code, fmt.bits)
+    controls.change({"value": hex_code(code, fmt.bits)})
 
 
 def keep_value() -> None:
     """A code means something else in another format, so carry its value over instead."""
     if value := st.session_state.get("_value_of_code"):
-        st.session_state["value"] = value
+        controls.change({"value": value})
 
 
 def show_number(number: Anatomy, typed: Number | None) -> None:
     fmt, code = number.fmt, hex_code(number.code, number.fmt.bits)
     bit_editor(number, "bits", partial(set_code, fmt))
     body = markup.tag(
-        "div", pictures.equation(number), pictures.facts(number, number.error_from(typed), code)
+        "div",
+        markup.tag("div", markup.bit_row(number.code, fmt), class_="pl-png-only"),
+        pictures.equation(number),
+        pictures.facts(number, typed, code),
     )
     rows = [("format", "code", "class", "value"), (fmt.name, code, number.kind, number.value)]
     figures.drawing(body, "number", "The number's formula, class and neighbours", lambda: rows)
@@ -131,6 +135,12 @@ def show_number(number: Anatomy, typed: Number | None) -> None:
         shell.finding(f"{short(typed, 9)} is too close to zero for {name}, and becomes {stored}.")
     elif not -fmt.max <= typed <= fmt.max or not is_finite(number.value):
         shell.finding(f"{short(typed, 9)} is outside the range of {name}, and becomes {stored}.")
+    elif is_tie(typed, fmt):
+        rule = "the one with the even code" if fmt.mantissa_bits else "the larger"
+        shell.finding(
+            f"This number is exactly halfway between two values of {name}. The tie goes to {rule}, "
+            f"{stored}."
+        )
     else:
         shell.finding(f"{name} has no code for this number. The nearest is exactly {stored}.")
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from course.cases import CASES
@@ -21,27 +22,12 @@ SKIP = "Just show me"
 
 @st.fragment
 def case_file() -> None:
-    title = st.pills(
-        "Case",
-        list(BY_TITLE),
-        default=CASES[0].title,
-        required=True,
-        key="case",
-        bind="query-params",
-        label_visibility="collapsed",
-        wrap=True,
-    )
-    case = BY_TITLE[title]
+    case = controls.pill("Case", "case", BY_TITLE, label_visibility="collapsed")
     symptom, question = st.columns([3, 2], gap="medium")
     with symptom:
         show_symptom(case)
-    guess = question.radio(
-        "**What is the cause?**",
-        [*case.guesses, SKIP],
-        index=None,
-        key=f"{case.key}_guess",
-        bind="query-params",
-    )
+    with question:
+        guess = controls.guess("**What is the cause?**", f"{case.key}_guess", [*case.guesses, SKIP])
     if guess:
         show_answer(case, guess)
 
@@ -93,11 +79,17 @@ def show_reproduction(case: Case, reproduction: Reproduction, fixed: bool, revea
         partial(pictures.stage_rows, stages),
         f"{figures.SIMULATED}. {case.numbers_from}",
     )
-    verdict = "as it should be"
-    if result.wrong.any():
-        verdict = f"where it should be {pictures.numbers(result.wanted)}"
-    elif fixed and any(stage.wrong.any() for stage in stages):
-        verdict += ". The step marked ✗ is still off"
+    wanted = pictures.numbers(result.wanted)
+    if not result.wrong.any():
+        verdict = "as it should be"
+        if not result.is_exact:
+            verdict += f" but for ordinary rounding: exact arithmetic gives {wanted}"
+        if revealed and any(stage.wrong.any() for stage in stages):
+            verdict += ". The step marked ✗ is still off"
+    elif np.isnan(result.wanted).any():
+        verdict = "which is not a number. These inputs give NaN in any precision"
+    else:
+        verdict = f"where it should be {wanted}"
     shell.finding(
         f"With the fix {'on' if fixed else 'off'}: {result.label[0].lower()}{result.label[1:]} "
         f"comes out as **{pictures.numbers(result.got)}**, {verdict}."

@@ -49,11 +49,7 @@ def handed_out(parameter: str) -> None:
 
 def for_instructors() -> None:
     shell.open_page("classroom", "All that a lecture and a lab need, and nobody needs an account.")
-    tabs = st.tabs(list(TABS), key="classroom_tab", bind="query-params")
-    for tab, draw in zip(tabs, TABS.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw()
+    controls.tabs("classroom_tab", TABS)
 
 
 if parameter := next((name for name in SCREENS if name in st.query_params), None):

@@ -1,21 +1,15 @@
 """Small gradients underflow in a narrow format. A loss scale slides them back into its range."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import streamlit as st
 
-from numerics.core.arrays import Array
-from numerics.core.fates import Fates, zone_edges
-from numerics.core.formats import Format
 from numerics.scaling import loss_scaling
-from ui import controls, figures, samples, shell
-from ui.lessons.loss_scaling import pictures
-from ui.number_text import counted, format_label, percent, power, short
+from ui import controls, samples, shell
+from ui.lessons.loss_scaling import tabs
 from ui.shell import Preset
 
-SCALES = range(41)
 PRESETS = (
     Preset(
         "No scaling",
@@ -41,42 +35,46 @@ PRESETS = (
 )
 
 
-@dataclass(frozen=True)
-class Workshop:
-    gradients: Array
-    fmt: Format
-    log2_scale: int
-
-
 @st.fragment
 def lesson() -> None:
-    with controls.row("loss_scaling"):
+    main_controls, picture = controls.row("loss_scaling"), shell.main_picture()
+    with st.container(horizontal=True, key="gradients_source"):
+        presets = st.container()
+        sources = {"A made-up bell": None, **tabs.LAYERS}
+        layer = controls.choice("Gradients of", "grad_source", sources, width=170)
+        seed = controls.seed("grad_seed")
+    with main_controls:
         fmt = controls.format_choice(
             "Format", "grad_format", ("fp16", "bf16", "e5m2", "e4m3"), "fp16"
         )
-        log2_scale = controls.slider("Loss scale", "scale", SCALES[0], SCALES[-1], 0, format="2^%d")
+        log2_scale = controls.slider("Loss scale", "scale", 0, tabs.SCALES[-1], 0, format="2^%d")
+        real = layer is not None
         centre = controls.slider(
-            "Typical gradient", "centre", -12.0, 0.0, -7.0, 0.5, format="10^%g"
+            "Typical gradient", "centre", -12.0, 0.0, -7.0, 0.5, format="10^%g", disabled=real
         )
-        spread = controls.slider("Spread, in decades", "spread", 0.25, 3.0, 1.0, 0.25)
-    picture = shell.main_picture()
-    with st.container(horizontal=True):
-        shell.try_this("loss_scaling", PRESETS)
-        seed = controls.seed("grad_seed")
+        spread = controls.slider(
+            "Spread, in decades", "spread", 0.25, 3.0, 1.0, 0.25, disabled=real
+        )
+    with presets:
+        shell.try_this("loss_scaling", PRESETS, also_reset=["spread", "grad_source"])
 
-    gradients = loss_scaling.sample_gradients(centre, spread, np.random.default_rng(seed))
-    workshop = Workshop(gradients, fmt, log2_scale)
+    if layer:
+        workshop = tabs.Workshop(samples.sample(layer), fmt, log2_scale, None)
+        made_by = f'nm.load_tensors(nm.SAMPLES)["{layer}"].astype(float)'
+    else:
+        gradients = loss_scaling.sample_gradients(centre, spread, np.random.default_rng(seed))
+        workshop = tabs.Workshop(gradients, fmt, log2_scale, (centre, spread))
+        made_by = f"10 ** np.random.default_rng({seed}).normal({centre}, {spread}, 4000)"
     with picture:
-        expected = loss_scaling.expected_fates(centre, spread, fmt, log2_scale)
-        fates = show_fates(workshop, "gradients", expected)
-
+        fates = tabs.show_fates(workshop, "gradients")
     shell.deeper(
         "scaling_tab",
         {
-            "The formula": partial(the_formula, workshop, centre, spread, expected),
-            "Every scale": partial(every_scale, workshop),
-            "Real gradients": partial(real_gradients, workshop),
-            "Dynamic scaling": partial(dynamic_scaling, workshop, seed),
+            "The formula": partial(tabs.the_formula, workshop),
+            "Every scale": partial(tabs.every_scale, workshop),
+            "Real gradients": partial(tabs.real_gradients, workshop),
+            "Dynamic scaling": partial(tabs.dynamic_scaling, workshop, seed),
+            "By hand": tabs.by_hand,
         },
     )
     shell.in_your_code(
@@ -84,8 +82,8 @@ def lesson() -> None:
         import numpy as np
         import numerics as nm
 
-        gradients = 10 ** np.random.default_rng({seed}).normal({centre}, {spread}, 4000)
-        stored = nm.quantize(gradients * 2.0**{log2_scale}, "{fmt.name}")
+        gradients = {made_by}
+        stored = nm.quantize(gradients[gradients != 0] * 2.0**{log2_scale}, "{fmt.name}")
         lost, overflowed = np.mean(stored == 0), np.mean(~np.isfinite(stored))
         print(f"{{lost:.2%}}, {{overflowed:.2%}}")  # {fates.lost:.2%}, {fates.overflowed:.2%}
         """,
@@ -98,96 +96,6 @@ def lesson() -> None:
         scaler.step(optimizer)
         scaler.update()
         """,
-    )
-
-
-def show_fates(
-    workshop: Workshop, key: str, expected: Fates | None, origin: str = figures.SIMULATED
-) -> Fates:
-    scaled = loss_scaling.scale_gradients(workshop.gradients, workshop.fmt, workshop.log2_scale)
-    fates, name = scaled.fates, format_label(workshop.fmt)
-    harms = [
-        f"**{percent(share, 2)}** {what}"
-        for share, what in (
-            (fates.lost, "become exactly zero"),
-            (fates.overflowed, f"overflow to {'infinity' if workshop.fmt.has_inf else 'NaN'}"),
-        )
-        if share
-    ]
-    alt = f"Histogram of gradient sizes over the zones of {name}"
-    rows = partial(pictures.histogram_rows, scaled)
-    figures.drawing(pictures.histogram(scaled, workshop.fmt), key, alt, rows, origin)
-    outcome = " and ".join(harms) or "**none** is lost and **none** overflows"
-    shell.finding(f"Of these {scaled.counts.sum():,} gradients in {name}, {outcome}.")
-    st.html(pictures.shares(fates, expected))
-    return fates
-
-
-def the_formula(workshop: Workshop, centre: float, spread: float, expected: Fates) -> None:
-    zero, _, overflow = zone_edges(workshop.fmt)
-    shell.prose(
-        f"A value rounds to zero at or below {short(zero, 3)}, which is **half** the smallest "
-        f"subnormal. Overflow starts at {short(overflow)}, half a step past the largest value. The "
-        "logarithms of these gradients follow a bell curve, so each share is one tail, Φ, of it."
-    )
-    scale, middle = power(2, workshop.log2_scale), f"({short(centre)})) / {spread:g})"
-    shell.formula(
-        f"lost     =     Φ((log₁₀({short(zero, 3)} / {scale}) − {middle}"
-        f" = {percent(expected.lost, 2)}",
-        f"overflow = 1 − Φ((log₁₀({short(overflow)} / {scale}) − {middle}"
-        f" = {percent(expected.overflowed, 2)}",
-    )
-    shell.prose("A sample of 4,000 usually lands within a point or two. Change the seed and see.")
-
-
-def every_scale(workshop: Workshop) -> None:
-    shell.prose(
-        "Too small a scale loses gradients, and too large a one overflows them. The dotted line is "
-        "the scale that you chose."
-    )
-    sweep = loss_scaling.sweep_scales(workshop.gradients, workshop.fmt, SCALES)
-    alt = "Shares lost and overflowed at every loss scale"
-    figures.chart(pictures.every_scale(sweep, workshop.log2_scale), "every_scale", alt)
-    goal = f"nothing overflows and at most {loss_scaling.TOLERATED_LOSS:.1%} is lost"
-    if window := sweep.safe_window:
-        shell.finding(f"From **{power(2, window[0])} to {power(2, window[1])}**, {goal}.")
-    else:
-        shell.finding(f"There is **no scale** up to {power(2, SCALES[-1])} at which {goal}.")
-
-
-def real_gradients(workshop: Workshop) -> None:
-    shell.prose(
-        "These come from a backward pass of a real language model, at the format and scale above. "
-        "Training averages the loss over more tokens, which makes each token's gradient smaller."
-    )
-    sources = {
-        "Output layer": "logit_gradients",
-        "Hidden layer": "activation_gradients",
-        "Weights": "weight_gradients",
-    }
-    with controls.row("real_gradients"):
-        gradients = samples.sample(controls.choice("Gradients of", "grad_source", sources))
-    real = Workshop(gradients, workshop.fmt, workshop.log2_scale)
-    show_fates(real, "real_gradients", None, samples.ORIGIN)
-
-
-def dynamic_scaling(workshop: Workshop, seed: int) -> None:
-    shell.prose(
-        "Gradients change as training goes on, so the scale is found by trial. After an overflow, "
-        "skip the step and halve it. After a run of good steps, double it. PyTorch starts at 2¹⁶ "
-        "and waits 2,000 steps; this made-up run starts at your scale and is less patient."
-    )
-    with controls.row("dynamic_scaling"):
-        interval = controls.slider("Good steps before doubling", "patience", 5, 100, 15, 5)
-    start = loss_scaling.DynamicScale(2.0**workshop.log2_scale, interval)
-    run = loss_scaling.run_dynamic_scale(
-        workshop.gradients.max(), workshop.fmt, start, 800, np.random.default_rng(seed)
-    )
-    alt = "The loss scale over time, under the scale that would overflow"
-    figures.chart(pictures.over_time(run), "dynamic_scale", alt)
-    shell.finding(
-        f"The scale ends at **{power(2, int(run.log2_scale[-1]))}**, at the cost of "
-        f"**{counted(int(run.skipped.sum()), 'skipped step')}** in {run.skipped.size}."
     )
 
 

@@ -1,5 +1,6 @@
 """A block of narrow values shares one scale, and its largest value decides that scale."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -16,8 +17,9 @@ from numerics.experiments.mx_steps import (
     read_block,
 )
 from numerics.scaling.mx import SCALE_RULES
+from numerics.scaling.schemes import MX
 from ui import controls, figures, shell
-from ui.common.mx_block import ELEMENT_CHOICES, scale_text
+from ui.common.mx_block import ELEMENT_CHOICES, mx_name, scale_text
 from ui.common.mx_walkthrough import show_grid, show_steps
 from ui.lessons.mx_blocks import tabs
 from ui.lessons.mx_blocks.tabs import real_tensor
@@ -33,7 +35,7 @@ PRESETS = (
         "Raise an outlier",
         "One value grew 8 times, so the shared scale did too. The others did not change, and "
         "most of them vanished.",
-        {"outlier": 3, "block": BLOCK},
+        {"outlier": 3},
     ),
     Preset(
         "Give it exponent bits",
@@ -66,10 +68,11 @@ def lesson() -> None:
         doublings = controls.slider("Multiply the largest by", "outlier", 0, 20, 0, format="2^%d")
         element = controls.choice("Element type", "element", ELEMENT_CHOICES, "E2M1")
         rule = controls.choice("Scale rule", "scale_rule", {rule: rule for rule in SCALE_RULES})
-    picture = shell.main_picture()
-    shell.try_this("mx_blocks", PRESETS)
+    picture, presets = shell.main_picture(), st.container()
     typed = controls.text("The block: type or paste your own", "block", BLOCK, read_block, lines=2)
     offer_examples()
+    with presets:
+        shell.try_this("mx_blocks", PRESETS, assume=["block"])
 
     values = raise_outlier(read_block(BLOCK) if typed is None else typed, doublings)
     steps = block_steps(values, element, rule)
@@ -127,7 +130,9 @@ def offer_examples() -> None:
     state = st.session_state
 
     def load() -> None:
-        state.update(block=examples[state.block_example](), outlier=0, block_example=None)
+        if chosen := state.block_example:
+            controls.change({"block": examples[chosen](), "outlier": 0})
+        state.block_example = None
 
     st.pills("Or fill it with", list(examples), key="block_example", on_change=load, wrap=True)
 
@@ -137,13 +142,27 @@ def element_types(values: Array, element: Format, rule: str) -> None:
         "Here is your block in every element type. Exponent bits let small values survive beside a "
         "large one; mantissa bits make each value finer. E1M2 is Huawei's addition to the standard."
     )
+    count = controls.count("Values to store", "stored_values", 1024, 1, 10**15, width=240)
     every = {name: block_steps(values, fmt, rule) for name, fmt in ELEMENT_CHOICES.items()}
     limits = [
-        (name, steps.bits, short(steps.element.min_positive, 3), short(steps.element.max, 3))
+        (
+            name,
+            mx_name(steps.element),
+            f"{math.ceil(MX(name, steps.element).bits((count,)) / 8):,}" if count else "",
+            short(steps.element.min_positive, 3),
+            short(steps.element.max, 3),
+        )
         for name, steps in every.items()
     ]
     figures.table(
-        ("Element", "Block's bits", "Smallest", "Largest", *OUTCOME_HEADER),
+        (
+            "Element",
+            "Known as",
+            "Bytes for those, in blocks of 32",
+            "Smallest",
+            "Largest",
+            *OUTCOME_HEADER,
+        ),
         [(*row, *outcome(steps)) for row, steps in zip(limits, every.values(), strict=True)],
         "element_types",
         "The block in every element type",

@@ -16,9 +16,9 @@ from numerics.scaling.block_matmul import (
 from numerics.scaling.mx import mx_encode
 from ui import clicks, controls, figures, shell
 from ui.common.mx_block import ELEMENT_CHOICES
-from ui.lessons.mx_matmul import ascend_tabs, layer_tabs, pictures
+from ui.lessons.mx_matmul import ascend_tabs, by_hand, layer_tabs, pictures
 from ui.lessons.mx_matmul.pictures import Product
-from ui.number_text import counted, format_label, power, short
+from ui.number_text import counted, equals, format_label, power, short
 from ui.shell import Preset
 
 Views = Mapping[str, Callable[[], None]]
@@ -96,6 +96,7 @@ def lesson() -> None:
         {
             "The formula": partial(the_formula, steps),
             "Inside a block": partial(inside_a_block, steps),
+            "By hand": partial(by_hand.show, element_a, element_b, k),
             "A real layer": partial(one_of, "layer_view", layer_views),
             "Run it live": partial(layer_tabs.run_it_live, element_a, element_b, seed),
             "On Ascend": partial(one_of, "ascend_view", ascend_views),
@@ -164,7 +165,7 @@ def the_formula(steps: CellSteps) -> None:
         "C       = (scaleA ⊗ A) × (scaleB ⊗ B) + bias",
         "C[i, j] = Σ over blocks of (Σ A[i, k] × B[k, j]) × 2^(expA + expB) + bias[j]",
         f"        = {' + '.join([*terms, short(steps.bias)]).replace('+ −', '− ')}"
-        f" = {short(steps.total, 6)}",
+        f" {equals(steps.total, 6)}",
     )
     shell.prose(
         "The standard leaves the accumulator to each chip, so there is no single right last bit. "
@@ -195,7 +196,7 @@ shell.open_page(
     "arithmetic as well as memory.",
 )
 lesson()
-clicks.listen(lambda click: st.session_state.update(cell=click.value))
+clicks.listen(lambda click: controls.change({"cell": click.value}))
 shell.close_lesson(
     "mx_matmul",
     takeaways=(

@@ -42,7 +42,8 @@ PRESETS = (
     ),
     Preset(
         "All of FP4",
-        "Fifteen values cover the whole line. Everything from 2.5 to 3.5 is one number.",
+        "Fifteen values cover the whole line. Everything strictly between 2.5 and 3.5 becomes 3. "
+        "Those two ends are ties, and go to 2 and 4.",
         {"round_format": "E2M1", "number": "2.7", "reach": "16"},
     ),
     Preset(
@@ -72,7 +73,7 @@ def lesson() -> None:
     rounded, digits = float(quantize(x, fmt)), telling_digits(fmt) + 5
     with picture:
         line = number_line(typed, fmt, reach)
-        label = approximate(x, digits + 3)
+        label = short(x, digits + 3)
         body = line_picture.number_line(line, x, rounded, digits, label)
         alt = "A number line: dots are the format's values, and each band rounds to its dot"
         rows = partial(line_picture.basin_rows, line)
@@ -106,12 +107,6 @@ def lesson() -> None:
     )
 
 
-def approximate(x: Number, digits: int) -> str:
-    """Marked when digits are left out, or 1 + 1e-30 would read "1 rounds to 1"."""
-    shown = short(x, digits)
-    return shown if shown == short(x, 1000) else f"≈ {shown}"
-
-
 def why(x: Number, rounded: float, fmt: Format) -> str:
     name, result = format_label(fmt), f"**{short(rounded, telling_digits(fmt) + 8)}**"
     if x == rounded:
@@ -124,7 +119,7 @@ def why(x: Number, rounded: float, fmt: Format) -> str:
         return (
             f"is exactly halfway between two values of {name}, and goes to the even one, {result}"
         )
-    return f"rounds to {result}, as does every number in the outlined band"
+    return f"rounds to {result}, as does every number inside the outlined band"
 
 
 def the_modes(centre: Number, x: Number, fmt: Format) -> None:
@@ -192,13 +187,19 @@ def overflow() -> None:
         x = controls.number("A large number", "large", "70000")
     if x is None:
         return
+
+    def stored(fmt: Format, rounding: str = "nearest_even", saturate: bool = False) -> str:
+        if x != x and not fmt.has_nan:
+            return "cannot be stored"
+        return short(quantize(x, fmt, rounding, saturate))
+
     rows = [
         (
             format_label(fmt),
             short(fmt.max),
-            short(quantize(x, fmt)),
-            short(quantize(x, fmt, saturate=True)),
-            short(quantize(x, fmt, "toward_zero")),
+            stored(fmt),
+            stored(fmt, saturate=True),
+            stored(fmt, "toward_zero"),
         )
         for fmt in map(FORMATS.__getitem__, ("bf16", "fp16", "e5m2", "e4m3", "e3m2", "e2m1"))
     ]

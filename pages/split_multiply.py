@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.core.exact import Number
+from numerics.core.exact import Number, is_finite
 from numerics.experiments.long_multiply import binary_product, decimal_product
 from ui import controls, figures, shell
 from ui.lessons.split_multiply import device_probes, pictures, tabs
@@ -129,7 +129,9 @@ def in_binary(a: Number, b: Number, passes: int) -> str:
     rows = partial(pictures.working_rows, product)
     figures.drawing(pictures.binary_working(product), "partial_products", alt, rows)
     verdict = "**just what FP32 gives**"
-    if product.steps_off:
+    if product.wrong_bits and not is_finite(product.total - product.float32):
+        verdict = f"where FP32 gives **{short(product.float32, 9)}**"
+    elif product.steps_off:
         verdict = f"which is **{counted(product.steps_off, 'FP32 step')}** from the right product"
     shell.finding(
         f"With {counted(passes, 'pass', 'passes')}, a BF16 multiplier gives "

@@ -110,19 +110,20 @@ def read_order(shape: tuple[int, ...] | None, dtype: str, text: str) -> StickLay
 def pick_tile(count: int) -> int:
     last = max(2, count)  # a slider needs two stops
     if st.session_state.get("tile", 0) > last:  # the shape has just lost tiles
-        st.session_state["tile"] = last
+        controls.change({"tile": last})
     return min(count, controls.slider("Tile", "tile", 1, last, 2, disabled=count == 1)) - 1
 
 
 def on_click(click: clicks.Click) -> None:
     state, number = st.session_state, int(click.value)
-    tiling: tiles.Tiling | None = state["_tiling"]
+    tiling: tiles.Tiling | None = state.get("_nearby" if click.pick == "element" else "_tiling")
     if tiling is None or number >= len(tiling.tiles):  # the picture was out of date
         return
-    state["tile"] = number + 1
+    if tiling == state["_tiling"]:
+        controls.change({"tile": number + 1})
     if click.pick == "element":
         index = tiling.element_at(number, click.down, click.across)
-        state["tile_element"] = ", ".join(map(str, index))
+        controls.change({"tile_element": ", ".join(map(str, index))})
 
 
 def show_tile(tiling: tiles.Tiling, chosen: int) -> None:

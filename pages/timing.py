@@ -10,7 +10,7 @@ from ui import controls, figures, markup, shell
 from ui.common import device_recording
 from ui.lessons.timing import pictures, published_peaks, size_sweep, three_rules, your_recording
 from ui.lessons.timing.time_text import compared, microseconds
-from ui.number_text import percent
+from ui.number_text import equals, percent
 from ui.shell import Preset
 
 PLACES = {
@@ -59,32 +59,36 @@ def lesson() -> None:
         with picture:
             show_timeline(timelines, place, guess_ms, revealed)
             shell.finding(what_happened(timeline, timelines["before_clock"], kernel, revealed))
-    shell.try_this("timing", PRESETS)
+    shell.try_this("timing", PRESETS, also_reset=["calls"])
 
     shell.deeper(
         "timing_tab",
         {
-            "The formula": partial(the_formula, timelines, launch, kernel),
+            "The formula": partial(the_formula, timelines, launch, kernel, revealed),
             "Three rules": three_rules.show,
             "Size sweep": size_sweep.show,
             "Published peaks": published_peaks.show,
             "Your own GPU": your_recording.show,
         },
     )
+    reading = f'print(f"{{host / calls:g}} µs a call")  # {timeline.reading:g} µs a call'
     shell.in_your_code(
         f"""
         launch_us, kernel_us, calls = {launch}, {kernel}, {calls}
         synchronise = "{place}"
 
         host = device = 0  # the time at which each is next free
+        ends = []
         for _ in range(calls):
             host += launch_us  # the call returns as soon as its kernel is queued
             device = max(device, host) + kernel_us
+            ends.append(device)
             if synchronise == "every_call":
                 host = device
         if synchronise == "before_clock":
             host = device
-        print(f"{{host / calls:.1f}} µs a call")  # {timeline.reading:.1f} µs a call
+        print(sum(end <= host for end in ends), "finished")  # {timeline.finished} finished
+        {reading if revealed else "# Now guess: what is host / calls?"}
         """,
         "In PyTorch, have the device stamp two events. `numerics.live.harness.bench` does this, or "
         "what another back end needs. In JAX, call `.block_until_ready()` on the result.",
@@ -151,14 +155,20 @@ def what_happened(timeline: Timeline, right: Timeline, kernel: int, revealed: bo
     state = f"When the clock stops, the device has finished {done}"
     if not revealed:
         return f"{state}. What time for one call do you think the script prints?"
-    prints = f"{state}. The script prints **{microseconds(timeline.reading)}**"
+    prints = (
+        f"{state}. The clock reads {microseconds(timeline.clock_stops)}, so the script prints "
+        f"**{microseconds(timeline.reading)}**"
+    )
     if timeline.finished < calls:
         return f"{prints}, which is {compared(timeline.reading, right.reading)}."
     idle = percent(timeline.idle_share, 0)
     return f"{prints} for a {microseconds(kernel)} kernel; the device idled {idle} of the time."
 
 
-def the_formula(timelines: dict[str, Timeline], launch: int, kernel: int) -> None:
+def the_formula(timelines: dict[str, Timeline], launch: int, kernel: int, revealed: bool) -> None:
+    if not revealed:
+        shell.prose("The formula would give the answer away. **Commit a guess** above to see it.")
+        return
     shell.prose(
         "The host and the device work at the same time, like two stages of a production line. The "
         "first launch and the last kernel are paid in full. In between, the slower stage sets the "
@@ -169,7 +179,7 @@ def the_formula(timelines: dict[str, Timeline], launch: int, kernel: int) -> Non
     shell.formula(
         f"never waiting      = one launch = {reads['never']}",
         f"waiting at the end = ({launch} + ({calls} − 1) × max({launch}, {kernel}) + {kernel}) "
-        f"/ {calls} = {reads['before_clock']}",
+        f"/ {calls} {equals(timelines['before_clock'].reading)} µs",
         f"waiting every time = {launch} + {kernel} = {reads['every_call']}",
     )
     shell.prose(

@@ -42,7 +42,6 @@ def lesson() -> None:
             "Picture", "train_picture", {name: name for name in (*BUILT_IN, OWN)}
         )
     upload = settings.upload() if subject == OWN else None
-    subject = BUILT_IN[0] if subject == OWN else subject  # until there is an upload
     picture, presets = shell.main_picture(), st.container()
     with controls.row("training_setup"):
         setup = Setup(
@@ -61,7 +60,14 @@ def lesson() -> None:
         recipes.append(settings.compose())
 
     with presets:  # after the controls that they set
-        shell.try_this("training_lab", PRESETS)
+        shell.try_this(
+            "training_lab", PRESETS, assume=["train_step", "train_picture", "train_compose"]
+        )
+    if subject == OWN and not upload:
+        with picture:
+            shell.finding("Choose a picture file above, and the networks will learn **that**.")
+        shell.deeper("train_tab", tabs.tabs(recipes, None))
+        return
     with picture:
         shown = watch(recipes, upload or subject, setup, step)
     shell.deeper("train_tab", tabs.tabs(recipes, shown))

@@ -12,6 +12,7 @@ from numerics.experiments import stalling
 from numerics.experiments.anatomy import spacing_at
 from numerics.experiments.number_line import number_line
 from numerics.reading.parse import parse_finite
+from numerics.reading.parse_shape import parse_model_size
 from ui import controls, figures, samples, shell
 from ui.common import number_line as line_picture
 from ui.lessons.weight_stalling import pictures
@@ -19,16 +20,6 @@ from ui.lessons.weight_stalling.pictures import STEPS
 from ui.number_text import byte_size, format_label, percent, short, telling_digits
 from ui.shell import Preset
 
-MODEL_SIZES = {
-    "125M": 125e6,
-    "350M": 350e6,
-    "1B": 1e9,
-    "3B": 3e9,
-    "7B": 7e9,
-    "13B": 13e9,
-    "70B": 70e9,
-    "405B": 405e9,
-}
 PRESETS = (
     Preset(
         "Stalls at 4",
@@ -82,13 +73,13 @@ def lesson() -> None:
         alt = f"The weight over {STEPS:,} updates, in {name} and in FP32"
         rows = partial(pictures.path_rows, run.path, wide, name)
         figures.drawing(pictures.paths(run.path, wide, name), "weight_path", alt, rows)
-        end, stop = f"**{three_places(run.path[-1])}**", stalling.last_move(run.path)
+        end, stop = f"**{short(run.path[-1])}**", stalling.last_move(run.path)
         outcome = {0: f"**never moves** from {end}", None: f"reaches {end}"}.get(
             stop, f"stalls at {end} after {stop} of them"
         )
         shell.finding(
             f"Given {STEPS:,} updates, the {name} weight {outcome}. In FP32 it ends at "
-            f"**{three_places(wide[-1])}**."
+            f"**{short(wide[-1])}**."
         )
 
     shell.deeper(
@@ -119,10 +110,6 @@ def lesson() -> None:
         model.to(torch.bfloat16)  # small updates are lost
         """,
     )
-
-
-def three_places(weight: float) -> str:
-    return f"{weight:.3f}".replace("-", "−") if 0.1 <= abs(weight) < 1e4 else short(weight)
 
 
 def one_addition(run: Run) -> None:
@@ -181,8 +168,15 @@ def remedies(run: Run) -> None:
     )
     paths = pictures.remedy_paths(run.start, run.update, run.fmt, controls.seed("remedy_seed"))
     figures.chart(pictures.remedies(paths), "remedies", "The weight over time with each remedy")
-    ends = "; ".join(f"{name} **{three_places(path[-1])}**" for name, path in paths.items())
+    ends = "; ".join(f"{name} **{short(path[-1])}**" for name, path in paths.items())
     shell.finding(f"The weight ends at: {ends}.")
+    carry = stalling.stuck_carry(paths["Kahan"][-1], run.update, run.fmt)
+    if carry is not None:
+        shell.prose(
+            f"**Kahan stalls here too.** Its carry is also kept in {format_label(run.fmt)}. From "
+            f"{short(carry)} on, the update rounds away in the carry itself, which so never grows "
+            "large enough to move the weight. Kahan doubles the precision, and no more."
+        )
 
 
 def real_layer(fmt: Format) -> None:
@@ -208,7 +202,11 @@ def memory() -> None:
         "in BF16 too, where they can stall in the same way."
     )
     with controls.row("memory"):
-        count = controls.stops("Parameters", "model_size", MODEL_SIZES, "7B")
+        count = controls.text(
+            "Parameters, such as 125M or 7B", "model_size", "7B", parse_model_size, width=260
+        )
+    if count is None:
+        return
     recipes, origin = stalling.MEMORY_RECIPES, "**Simulated** by counting bytes"
     figures.chart(pictures.memory(recipes), "memory", "Bytes per parameter for each recipe", origin)
     master = recipes[1]

@@ -16,7 +16,7 @@ from numerics.report.file_report import (
     report_json,
 )
 from ui import controls, figures, samples, shell
-from ui.lessons.your_tensors import pictures, sources, tabs
+from ui.lessons.your_tensors import estimates, pictures, sources, tabs
 from ui.markup import verbatim
 from ui.number_text import byte_size, counted, harmed
 from ui.shell import Preset
@@ -96,6 +96,7 @@ def lesson() -> None:
             "Updates": partial(tabs.updates, tensor, origin),
             "Worst block": partial(tabs.worst_block, tensor, origin),
             "All tensors": partial(tabs.all_tensors, verdict, report.skipped, origin),
+            "Estimates": estimates.show,
         },
     )
     file = "nm.SAMPLES" if is_sample else repr(report.file)
@@ -124,7 +125,14 @@ def choose_tensor(report: Report, verdict: Verdict, is_sample: bool) -> int:
         return controls.choice(
             "Look at", "tensor", {name: places[name] for name in names}, "weights"
         )
-    name = st.selectbox("Look at", names, None, placeholder="The worst tensor")
+    name = st.selectbox(
+        "Look at",
+        names,
+        None,
+        placeholder="The worst tensor",
+        key="own_tensor",
+        persist_state="session",
+    )
     return 0 if name is None else places[name]
 
 

@@ -79,6 +79,15 @@ def tab_bars(app):
     }
 
 
+def presets(app, key):
+    return {one.label: one for one in app.button if str(one.key).startswith(f"try_{key}_")}
+
+
+def lit_preset(app, key):
+    lit = (label for label, one in presets(app, key).items() if one.proto.type == "primary")
+    return next(lit, None)
+
+
 def page_text(app):
     """What a reader sees in the page's HTML, Markdown and messages."""
     bodies = [element.proto.body for element in app.main.get("html")]

@@ -3,9 +3,9 @@
 import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from numerics.report.csv_text import csv_text
@@ -60,15 +60,17 @@ def table(
     alt: str,
     origin: str = SIMULATED,
     highlight: int | None = None,
+    shown: slice = slice(None),
 ) -> None:
-    body = markup.table(header, rows, highlight)
+    """The CSV has all the rows, even if only some are `shown`."""
+    body = markup.table(header, rows[shown], highlight)
     drawing(
         body, key, alt, lambda: ([_plain(cell) for cell in row] for row in [header, *rows]), origin
     )
 
 
 def _origin_line(key: str, origin: str) -> markup.Html:
-    # shell.js turns the figure into an image in the browser, at no cost to the server.
+    # save_png.js turns the figure into an image in the browser, at no cost to the server.
     image_button = markup.tag("button", "PNG", class_="pl-png", data_name=key)
     return markup.tag(
         "p", markup.tag("span", markup.rich(origin)), image_button, class_="pl-origin"
@@ -88,13 +90,13 @@ def _offer_csv(key: str, rows: Callable[[], Rows]) -> None:
 
 
 def _plotted_points(figure: Chart) -> Iterator[Sequence[object]]:
-    yield "series", *(side.get("title", {}).get("text", "") for side in (figure.x, figure.y))
+    titles = [side.get("title", {}).get("text", "") for side in (figure.x, figure.y)]
+    named = any("text" in trace for trace in figure.traces)
+    yield "series", *titles, *(["label"] if named else [])
     for trace in figure.traces:
-        name = html.unescape(trace.get("name", ""))
-        if "z" in trace:
-            yield from ((name, *row) for row in np.asarray(trace["z"]).tolist())
-        else:
-            yield from ((name, x, y) for x, y in zip(trace["x"], trace["y"], strict=True))
+        name, labels = html.unescape(trace.get("name", "")), trace.get("text", repeat(""))
+        for x, y, label in zip(trace["x"], trace["y"], labels, strict=False):
+            yield name, x, y, *([label] if named else [])
 
 
 def _plain(cell: object) -> object:

@@ -1,6 +1,7 @@
 """Arrays as images that can stand in an `img` tag."""
 
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
@@ -9,11 +10,11 @@ from numerics.core.arrays import Array
 from ui.markup import data_uri
 
 
-def indexed_png(pixels: Array, colours: Array) -> str:
-    """Each pixel is a row of `colours`."""
+def indexed_png(pixels: Array, colours: Array, opacity: Sequence[int] = ()) -> str:
+    """Each pixel is a row of `colours`, and a place in `opacity` if there is one."""
     image, file = Image.fromarray(pixels), io.BytesIO()
     image.putpalette(colours.astype(np.uint8).tobytes())
-    image.save(file, "PNG", compress_level=3)
+    image.save(file, "PNG", compress_level=3, transparency=bytes(opacity) or None)
     return data_uri(file.getvalue())
 
 

@@ -11,10 +11,11 @@ from numerics.live.jobs import QUEUE, Job
 from ui import controls
 from ui.markup import markdown_text
 from ui.number_text import counted
+from ui.streamlit_internals import connection
 
 # By the most visitors following jobs. A whole class refreshing quickly would swamp the server.
 _REFRESH_SECONDS = {8: 0.4, 25: 1.0}
-_SLOWEST_REFRESH = 2.5  # well within jobs.ABANDONED_AFTER
+_SLOWEST_REFRESH = 2.5
 
 
 @dataclass
@@ -40,19 +41,16 @@ def panel(
 ) -> None:
     """Run the generator `target` ("module:function") on request, and `draw` its frames so far.
 
-    `settings` identifies the request, and defaults to the arguments. A result is shown only while
-    they are unchanged, and `idle` is drawn whenever there is no frame. With `shared`, visitors who
-    ask for the same settings share one run, so never set it for anything that a visitor uploaded.
+    `settings` identifies the request, and defaults to the arguments. The latest run is kept, and is
+    shown whenever they are its own. `idle` is drawn while there is no frame. With `shared`, those
+    who ask for the same settings share one run, so never set it for anything that was uploaded.
     A run that is not `repeatable` is shared only until it ends. A `cold` one gets a new process.
     A frame with a `progress` between 0 and 1 moves the progress bar.
     """
     slot = f"_run_{key}"
     settings = tuple(arguments.items()) if settings is None else settings
-    run: _Run | None = st.session_state.get(slot)
-    if run and run.settings != settings:
-        run.job.leave(run.visitor)
-        del st.session_state[slot]
-        run = None
+    latest: _Run | None = st.session_state.get(slot)
+    run = latest if latest and latest.settings == settings else None
 
     def show(frames: list[Any]) -> None:
         if frames:
@@ -61,7 +59,7 @@ def panel(
             idle()
 
     if run and run.job.active and run.stopped_at is None:
-        follow(run.job, run.visitor, "Running", show, partial(_offer_stop, key, run))
+        follow(run.job, "Running", show, partial(_offer_stop, key, run))
         return
     if st.button(label, key=f"run_{key}", type="primary", icon=":material/play_arrow:"):
         visitor, share_as = object(), (target, settings) if shared else None
@@ -72,6 +70,9 @@ def panel(
         except ValueError as error:
             controls.problem(str(error))
         else:
+            job.watch(visitor, connection())
+            if latest:
+                latest.job.leave(latest.visitor)
             st.session_state[slot] = _Run(job, settings, visitor)
             st.rerun()
 
@@ -84,7 +85,6 @@ def panel(
 
 def follow(
     job: Job,
-    visitor: Hashable,
     doing: str,
     show: Callable[[list[Any]], None] = lambda frames: None,
     beside: Callable[[], None] = lambda: None,
@@ -95,7 +95,6 @@ def follow(
     @st.fragment(run_every=seconds)
     def refresh() -> None:
         frames = list(job.frames)
-        job.watch(visitor)
         with st.container(horizontal=True, vertical_alignment="center"):
             beside()
             if not job.active or _refresh_seconds() > seconds:

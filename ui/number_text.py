@@ -1,4 +1,8 @@
-"""Numbers as readers see them: short, with real minus signs and raised exponents."""
+"""Numbers as readers see them, with real minus signs and raised exponents.
+
+A number that a reader may check by hand goes through `short`, which never lets a shortened one pose
+as exact. `rounded` is for measurements and estimates, whose last digits nobody takes for exact.
+"""
 
 import math
 from decimal import Context, Decimal
@@ -14,18 +18,44 @@ def power(base: int, exponent: int) -> str:
     return f"{base}{str(exponent).translate(_RAISED)}"
 
 
-def short(value: Number, digits: int = 4) -> str:
-    """0.1235, 65504 or 6 × 10⁻⁸. Whole numbers below a million keep all their digits."""
-    if isinstance(value, Fraction):
-        decimal = Context(prec=digits + 20).divide(value.numerator, value.denominator)
-    elif math.isfinite(value):
-        decimal = Decimal(float(value))
-    else:
-        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    if 1 <= abs(decimal) < 10**6:
+def short(value: Number, digits: int = 4, spare: int = 4) -> str:
+    """Exact if that takes at most `spare` more digits: 1000.5. Otherwise marked: ≈0.1235."""
+    decimal = _decimal(value, digits + spare + 20)
+    if not decimal.is_finite():
+        return _written(decimal)
+    whole = decimal.normalize(Context(prec=digits + spare))
+    if whole == decimal and (not isinstance(value, Fraction) or whole == value):
+        return _written(whole)
+    text = rounded(value, digits)
+    return text if -(10**6) < value < 10**6 and value % 1 == 0 else f"≈{text}"
+
+
+def equals(value: Number, digits: int = 4) -> str:
+    """The end of an equation: "= 1.5" or "≈ 0.1235"."""
+    text = short(value, digits)
+    return text.replace("≈", "≈ ") if text.startswith("≈") else f"= {text}"
+
+
+def rounded(value: Number, digits: int = 3) -> str:
+    """0.123, 65504 or 6 × 10⁻⁸. Whole numbers below a million keep all their digits."""
+    decimal = _decimal(value, digits + 20)
+    if decimal.is_finite() and 1 <= abs(decimal) < 10**6:
         digits = max(digits, decimal.adjusted() + 1)
-    decimal = decimal.normalize(Context(prec=digits))
-    if -4 <= decimal.adjusted() < max(6, digits):
+    return _written(decimal.normalize(Context(prec=digits)))
+
+
+def _decimal(value: Number, digits: int) -> Decimal:
+    """A float with few bits is a stored value. Any other stands for the decimal it prints as."""
+    if isinstance(value, Fraction):
+        return Context(prec=digits).divide(value.numerator, value.denominator)
+    has_few_bits = (math.frexp(value)[0] * 2**32).is_integer()
+    return Decimal(float(value) if has_few_bits else repr(float(value)))
+
+
+def _written(decimal: Decimal) -> str:
+    if not decimal.is_finite():
+        return "NaN" if decimal.is_nan() else "∞" if decimal > 0 else "−∞"
+    if -4 <= decimal.adjusted() < max(6, len(decimal.as_tuple().digits) + 1):
         return f"{decimal:f}".replace("-", "−")
     figures, exponent = f"{decimal:e}".split("e")
     return f"{figures.replace('-', '−')} × {power(10, int(exponent))}"
@@ -74,7 +104,7 @@ def byte_size(count: float) -> str:
         if count < 1000 or unit == "TB":
             break
         count /= 1000
-    return f"{short(count, 3)} {unit}"
+    return f"{rounded(count)} {unit}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from numerics.core.arrays import Array
 from ui.markup import Html, data_uri, tag
-from ui.number_text import short
+from ui.number_text import rounded
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def round_axis(title: str, low: float, high: float) -> Axis:
     decade = 10 ** math.floor(math.log10(width / 6))
     step = next(decade * times for times in (1, 2, 5, 10) if decade * times >= width / 6)
     first, last = math.floor(low / step), math.ceil((low + width) / step)
-    ticks = {count * step: short(float(count * step), 7) for count in range(first, last + 1)}
+    ticks = {count * step: rounded(float(count * step), 7) for count in range(first, last + 1)}
     return Axis(first * step, last * step, title, ticks)
 
 

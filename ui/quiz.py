@@ -1,9 +1,11 @@
 """Questions inside a lesson: a prediction before it, and a self-check after."""
 
+import itertools
+
 import streamlit as st
 
 from course.question import Question
-from course.questions import QUESTION_NAMES, make_question
+from course.questions import QUESTION_NAMES, make_question, other_numbers
 from ui import navigation
 from ui.markup import rich, tag
 
@@ -56,7 +58,7 @@ def _ask(name: str) -> None:
     if given is not None:
         verdict = "" if question.is_right(values[given]) else "**Not quite.** "
         explain(question, verdict + question.reply_to(values[given]))
-        again = {slot: (seed + 1, None)}
+        again = {slot: (other_numbers(name, itertools.count(seed + 1), question)[0], None)}
         st.button(
             "Ask me with other numbers", key=f"again_{name}", on_click=state.update, args=[again]
         )

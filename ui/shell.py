@@ -1,7 +1,7 @@
 """The parts that every lesson has, in the order that they appear."""
 
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -72,43 +72,50 @@ def formula(*lines: str) -> None:
     st.html(tag("div", *(tag("div", line) for line in lines), class_="pl-formula"))
 
 
-def try_this(key: str, presets: Sequence[Preset], also_reset: Sequence[str] = ()) -> None:
+def try_this(
+    key: str,
+    presets: Sequence[Preset],
+    also_reset: Sequence[str] = (),
+    assume: Sequence[str] = (),
+) -> None:
+    """A preset is lit, with its point, only while every control that it depends on agrees.
+
+    It puts the controls in `also_reset` back to their defaults. Those in `assume` hold the reader's
+    own work, so it leaves them alone, though its point was written for their defaults.
+    """
     if presenting():
         return
-    state = st.session_state
     touched = {name for preset in presets for name in preset.settings} | set(also_reset)
-    defaults = {name: controls.DEFAULTS[name] for name in touched if name in controls.DEFAULTS}
-    settings = {preset.label: defaults | dict(preset.settings) for preset in presets}
+
+    def settings(preset: Preset, names: Iterable[str] = ()) -> dict[str, object]:
+        known = sorted(controls.DEFAULTS.keys() & {*touched, *names})
+        return {name: controls.DEFAULTS[name] for name in known} | dict(preset.settings)
 
     def is_showing(preset: Preset) -> bool:
-        wanted = settings[preset.label].items()
-        return all(state.get(name, defaults.get(name)) == value for name, value in wanted)
+        wanted = settings(preset, assume).items()
+        return all(controls.value(name) == value for name, value in wanted)
 
     showing = next(filter(is_showing, presets), None)
-    state[f"try_{key}"] = showing.label if showing else None
-    with st.container(key=f"presets_{key}", gap="xsmall"):
-        st.pills(
-            "**Try this**",
-            list(settings),
-            key=f"try_{key}",
-            on_change=lambda: state.update(settings.get(state[f"try_{key}"], {})),
-            wrap=True,
-        )
+    # Buttons hold no state that a slow browser could send back.
+    with st.container(horizontal=True, key=f"presets_{key}", gap="xsmall"):
+        for place, preset in enumerate(presets):
+            st.button(
+                preset.label,
+                key=f"try_{key}_{place}",
+                type="primary" if preset is showing else "secondary",
+                on_click=lambda chosen: controls.change(settings(chosen)),
+                args=[preset],
+            )
         st.html(tag("p", rich(showing.point) if showing else "", class_="pl-point"))
 
 
 def deeper(key: str, sections: Mapping[str, Callable[[], None]]) -> None:
     """Tabs of which only the open one runs. It reruns on every move, so the first must be light."""
-    if presenting() and st.query_params.get(key) not in sections:
-        return
     if not presenting():
         st.header("Going deeper", anchor=False)
-    controls.DEFAULTS[key] = next(iter(sections))
-    tabs = st.tabs(list(sections), key=key, bind="query-params")
-    for tab, draw in zip(tabs, sections.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw()
+    elif key not in st.query_params:
+        return
+    controls.tabs(key, sections)
 
 
 def in_your_code(snippet: str, switch: str, switch_code: str) -> None:
@@ -155,4 +162,5 @@ def _styles(page: str, projected: bool) -> Html:
 
 @cache
 def _script() -> Html:
-    return Html(f"<script>{(ASSETS / 'shell.js').read_text('utf-8')}</script>")
+    scripts = ((ASSETS / name).read_text("utf-8") for name in ("streamlit.js", "save_png.js"))
+    return Html("".join(f"<script>{script}</script>" for script in scripts))

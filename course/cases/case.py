@@ -1,9 +1,8 @@
 """What a case file holds, and how its editable numbers are read."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from course.catalog import Link
 from numerics.core.arrays import Array
 from numerics.experiments.reproductions import Reproduction
 from numerics.reading.parse import parse_number
+from numerics.reading.parse_shape import parse_count
 from numerics.reading.parse_table import parse_numbers
 from numerics.reading.printed_digits import read_matrix
 
@@ -61,14 +61,7 @@ MADE_UP = "The mechanism is the report's. We chose the starting numbers to show 
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:
-    def read(text: str) -> int:
-        # A count has no decimals, so 10,000 is not ambiguous here.
-        value = parse_number(re.sub(r"(?<=\d),(?=\d{3}\b)", "", text))
-        if not least <= value <= most or Fraction(value).denominator != 1:
-            raise ValueError(f"Type a whole number from {least} to {most}.")
-        return int(value)
-
-    return read
+    return partial(parse_count, least=least, most=most)
 
 
 def few_numbers(text: str) -> Array:

@@ -21,7 +21,7 @@ def sum_of_ones(rng: Random) -> Question:
         f"You add {count:,} ones, one after another, into a BF16 total. What is the result?",
         total,
         f"{total:g} + 1 is a tie between {total:g} and {total + 2:g}, and it goes back down.",
-        Link("tensor_cores", {"core_tab": "Plain sums"}),
+        Link("tensor_cores", {"core_tab": "Plain sums", "sum_length": count}),
         [
             (count, "That needs a wider accumulator, which is why tensor cores have one."),
             (
@@ -167,7 +167,14 @@ def block_product(rng: Random) -> Question:
         result,
         f"The small elements give {dot}. The scales' exponents add up to {up - down}, once a "
         "block.",
-        Link("mx_matmul", {"depth": 2}),
+        Link(
+            "mx_matmul",
+            {
+                "matmul_tab": "By hand",
+                "hand_a": ", ".join(f"{x * 2**up}" for x in a),
+                "hand_b": ", ".join(f"{x / 2**down:g}" for x in b),
+            },
+        ),
         [
             (dot, "That is what the multiplier works out. The scales are applied afterwards."),
             (dot * 2**up, "Both operands have a scale."),
@@ -201,7 +208,7 @@ def scale_bytes_of_b(rng: Random) -> Question:
         "have?",
         count,
         f"Blocks run along K, so scaleB is [{depth // 32}, {columns}].",
-        Link("mx_matmul", {"depth": depth}),
+        Link("mx_matmul", {"matmul_tab": "By hand", "depth": depth, "hand_columns": columns}),
         [
             (depth, "That cuts blocks along N. A scale must be constant along the sum."),
             (depth // 32, "Each column has scales of its own."),
@@ -259,7 +266,14 @@ def device_offset(rng: Random) -> Question:
         place.device_offset,
         f"Its device coordinates are {list(place.device_coordinates)}, and the strides are "
         f"[{rows * 64}, 64, 1].",
-        Link("tiled_layouts", {"tile_shape": f"{rows}, 192", "tile_element": f"{row}, {column}"}),
+        Link(
+            "tiled_layouts",
+            {
+                "tile_shape": f"{rows}, 192",
+                "tile_element": f"{row}, {column}",
+                "tile_tab": "One element",
+            },
+        ),
         [
             (place.host_offset, "That is its offset on the host, row by row."),
             (row * 64 + column % 64, "All the rows' first sticks come before any second stick."),

@@ -102,10 +102,18 @@ def block_bytes(rng: Random) -> Question:
     encoded = mx_encode(np.ones(32 * blocks), element)
     elements = encoded.codes.size * encoded.element.bits / 8
     return Question(
-        f"How many bytes do {32 * blocks} values take in MX with {element.upper()} elements?",
+        f"How many bytes do {32 * blocks} values take in MXFP{encoded.element.bits}, whose "
+        f"elements are {element.upper()}?",
         encoded.bits / 8,
         f"Each of the {blocks} blocks has 32 × {encoded.element.bits} bits and one scale byte.",
-        Link("mx_blocks", {"element": element.upper()}),
+        Link(
+            "mx_blocks",
+            {
+                "blocks_tab": "Element types",
+                "element": element.upper(),
+                "stored_values": 32 * blocks,
+            },
+        ),
         [
             (elements, "That leaves out the scales."),
             (elements + 1, "There is a scale for every 32 values, not one for the tensor."),

@@ -9,7 +9,11 @@ from course.question import Question
 from numerics import get_format, quantize
 from numerics.core.fates import LOST, SUBNORMAL, fate_of
 from numerics.experiments.stalling import MEMORY_RECIPES, stall_point, trajectory
-from numerics.scaling.loss_scaling import DynamicScale, expected_fates, sweep_scales
+from numerics.scaling.loss_scaling import (
+    expected_fates,
+    sweep_scales,
+    through_overflows,
+)
 from numerics.scaling.schemes import SCHEMES
 
 FP16 = get_format("fp16")
@@ -61,17 +65,22 @@ def dynamic_scale(rng: Random) -> Question:
         rng.randrange(2, 6),
         rng.choice([700, 2700]),
     )
-    state = DynamicScale()
-    for overflowed in [False] * before + [True] * bad + [False] * after:
-        state = state.after(overflowed)
-    power = np.log2(state.scale)
+    power = np.log2(through_overflows(before, bad, after)[-1].scale)
     return Question(
         "GradScaler starts at 2^16 and doubles after 2,000 good steps in a row. It sees "
         f"{before:,} good steps, {bad} overflows, then {after:,} good steps. The scale is now "
         "2^n. What is n?",
         power,
         f"It goes up by {before // 2000}, down by {bad}, and then up by {after // 2000}.",
-        Link("loss_scaling", {"scale": 16, "scaling_tab": "Dynamic scaling"}),
+        Link(
+            "loss_scaling",
+            {
+                "scaling_tab": "By hand",
+                "good_before": before,
+                "overflows": bad,
+                "good_after": after,
+            },
+        ),
         [
             (power + 1, "An overflow also sets the count of good steps back to zero."),
             (power + bad, "Skipping the step is not all: each overflow halves the scale."),
@@ -130,7 +139,7 @@ def training_memory(rng: Random) -> Question:
         "gradients, its FP32 master copy and Adam's FP32 state?",
         billions * recipe.total,
         f"{recipe.weight} + {recipe.gradient} + {recipe.remedy} + {recipe.adam} bytes a parameter.",
-        Link("weight_stalling", {"stalling_tab": "Memory"}),
+        Link("weight_stalling", {"stalling_tab": "Memory", "model_size": f"{billions}B"}),
         [
             (billions * recipe.weight, "That is enough to run the model, but not to train it."),
             (billions * (recipe.total - recipe.adam // 2), "Adam keeps two averages, not one."),
@@ -185,7 +194,10 @@ def adam_epsilon(rng: Random) -> Question:
         "had only zero gradients, so m and v are 0. What is its step?",
         step,
         f"{epsilon} rounds to {stored:g} in FP16, which leaves 0 / 0.",
-        Link("bit_layouts", {"format": "FP16", "value": epsilon}),
+        Link(
+            "case_files",
+            {"case": "NaN from Adam", "adam_eps": epsilon, "adam_guess": "Just show me"},
+        ),
         [
             (0, "That is what eps is there for, but it has to survive rounding first."),
             (float("inf"), "Only a non-zero number divided by zero is infinite."),
@@ -201,7 +213,7 @@ def checkpoint_size(rng: Random) -> Question:
         f"A BF16 checkpoint takes {megabytes} MB. How many MB does it take in {name}?",
         megabytes * bits / 16,
         f"With its share of the scale, each value takes {bits:g} bits where it took 16.",
-        Link("your_tensors", {}),
+        Link("your_tensors", {"tensor_tab": "Estimates", "checkpoint_mb": megabytes}),
         [
             (megabytes * scheme.element.bits / 16, "That leaves out a scale byte for every 32."),
             (megabytes * bits / 32, "The checkpoint has 16 bits a value, not 32."),
@@ -240,7 +252,10 @@ def decibels(rng: Random) -> Question:
         f"decibels of signal-to-noise does it lose by moving to {narrow.upper()}?",
         20 * np.log10(ratio),
         f"It loses {bits:g} mantissa bits. Each doubles the error, which costs 6 dB.",
-        Link("your_tensors", {}),
+        Link(
+            "your_tensors",
+            {"tensor_tab": "Estimates", "noise_from": wide.upper(), "noise_to": narrow.upper()},
+        ),
         [
             (10 * np.log10(ratio), "Noise power is the error squared, so a bit is 6 dB, not 3."),
             (0, "Fitting the range avoids overflow. The rounding error still grows."),

@@ -181,18 +181,34 @@ def _template_fixes(config: Config) -> Iterator[str]:
 
 def _block_count_fixes(config: Config) -> Iterator[str]:
     if config.blocks % 2:
-        yield f"Pad K with zeros to {config.scale_k * BLOCK_SIZE}, or put both A and B in GM."
+        yield f"Pad K with zeros to {_padded(config, 'K')}, or put both A and B in GM."
 
 
 def _padding_fixes(config: Config, matrices: list[str], whole_bytes: int) -> Iterator[str]:
     for name in matrices:
         axis, length = config.inner_axis(name)
-        bits = config.bits(name)
-        padded = round_up(length, math.lcm(8 * whole_bytes, bits) // bits)
-        if padded != length:
-            implied = f" (K = {padded * BLOCK_SIZE})" if axis == "scaleK" else ""
+        if length % _values_in(config, name, whole_bytes):
+            padded = _padded(config, axis.removeprefix("scale"))
+            target = f"{padded // BLOCK_SIZE} (K = {padded})" if axis == "scaleK" else padded
             other_way = ", or move it to GM" if whole_bytes > 1 else ""
-            yield f"In {name}, pad {axis} from {length} to {padded}{implied}{other_way}."
+            yield f"In {name}, pad {axis} from {length} to {target}{other_way}."
+
+
+def _padded(config: Config, dimension: str) -> int:
+    """The one size of M, N or K that meets every rule, so that no two fixes disagree."""
+    needs_pairs = dimension == "K" and (config.a.position, config.b.position) != ("GM", "GM")
+    multiple = 2 * BLOCK_SIZE if needs_pairs else 1
+    for name, place in config.placements.items():
+        axis, _ = config.inner_axis(name)
+        step = _values_in(config, name, ALIGNMENT if place.position == "UB" else 1)
+        if axis.removeprefix("scale") == dimension and step > 1:
+            multiple = math.lcm(multiple, step * BLOCK_SIZE if axis == "scaleK" else step)
+    return round_up(getattr(config, dimension.lower()), multiple)
+
+
+def _values_in(config: Config, matrix: str, whole_bytes: int) -> int:
+    """The fewest values that fill a multiple of so many bytes."""
+    return math.lcm(8 * whole_bytes, config.bits(matrix)) // config.bits(matrix)
 
 
 def _vector_fixes(config: Config) -> Iterator[str]:

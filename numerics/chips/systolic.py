@@ -43,5 +43,7 @@ def run_systolic(a: Any, b: Any) -> list[Tick]:
         from_left = np.column_stack([new_a, from_left[:, :-1]])
         from_above = np.vstack([new_b, from_above[:-1]])
         sums = sums + from_left * from_above
-        ticks.append(Tick(from_left, from_above, sums, k, busy, k >= depth - 1))
+        # A cell that is adding its last product counts as busy, until no other cell has work left.
+        finished = k >= depth - 1 if (k >= depth - 1).all() else k >= depth
+        ticks.append(Tick(from_left, from_above, sums, k, busy, finished))
     return ticks

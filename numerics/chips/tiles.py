@@ -25,6 +25,7 @@ class Side:
     dim: int  # or NO_HOST_DIMENSION
     size: int
     per_tile: int
+    first: int = 0  # the first tile that is shown
 
     @property
     def tiles(self) -> int:
@@ -32,7 +33,7 @@ class Side:
 
     @property
     def shown(self) -> list[range]:
-        starts = range(0, self.size, self.per_tile)[:MOST_TILES_A_SIDE]
+        starts = range(0, self.size, self.per_tile)[self.first :][:MOST_TILES_A_SIDE]
         return [range(start, min(self.size, start + self.per_tile)) for start in starts]
 
 
@@ -48,12 +49,13 @@ class Tile:
 
 @dataclass(frozen=True)
 class Tiling:
-    """The first few tiles, in reading order, with every other dimension at index 0."""
+    """A few tiles, in reading order. `anchor` gives the index in every other dimension."""
 
     layout: StickLayout
     down: Side
     across: Side
     tiles: tuple[Tile, ...]
+    anchor: tuple[int, ...]
 
     @property
     def count(self) -> int:
@@ -63,7 +65,7 @@ class Tiling:
 
     def element_at(self, number: int, down: float, across: float) -> tuple[int, ...]:
         """The host index of the element that lies these shares of the way into a tile."""
-        tile, index = self.tiles[number], [0] * len(self.layout.shape)
+        tile, index = self.tiles[number], list(self.anchor)
         for side, part, share in (
             (self.down, tile.rows, down),
             (self.across, tile.columns, across),
@@ -73,11 +75,12 @@ class Tiling:
         return tuple(index)
 
     def find(self, host_index: Sequence[int]) -> tuple[int, float, float] | None:
-        """The reverse of `element_at`, for an element in one of the first few tiles."""
+        """The reverse of `element_at`, for an element in one of these tiles."""
         index = dict(enumerate(host_index))
         row, column = (index.pop(side.dim, 0) for side in (self.down, self.across))
+        in_slice = all(at == self.anchor[dim] for dim, at in index.items())
         for number, tile in enumerate(self.tiles):
-            if row in tile.rows and column in tile.columns and not any(index.values()):
+            if row in tile.rows and column in tile.columns and in_slice:
                 down = (tile.rows.index(row) + 0.5) / len(tile.rows)
                 return number, down, (tile.columns.index(column) + 0.5) / len(tile.columns)
         return None
@@ -93,22 +96,31 @@ class Stretch:
     owners: Array
 
 
-def tile_up(layout: StickLayout) -> Tiling:
-    """A tile is up to 64 sticks that follow each other in device memory."""
+def tile_up(layout: StickLayout, around: Sequence[int] = ()) -> Tiling:
+    """The first few tiles, or the group that holds the element `around`.
+
+    A tile is up to 64 sticks that follow each other in device memory.
+    """
+    anchor = dict(enumerate(around or [0] * len(layout.shape)))
+
+    def side(dim: int, size: int, per_tile: int) -> Side:
+        number = anchor.get(dim, 0) // per_tile
+        return Side(dim, size, per_tile, number - number % MOST_TILES_A_SIDE)
+
     stacked = layout.host_dims[-2] if len(layout.host_dims) > 2 else NO_HOST_DIMENSION
     down, across = sorted(
         (
-            Side(
+            side(
                 stacked, 1 if stacked == NO_HOST_DIMENSION else layout.shape[stacked], TILE_STICKS
             ),
-            Side(layout.host_dims[-1], layout.stick_length, layout.stick_elements),
+            side(layout.host_dims[-1], layout.stick_length, layout.stick_elements),
         ),
-        key=lambda side: side.dim,
+        key=lambda each: each.dim,
     )
 
     def locate(row: int, column: int) -> Place:
         index = {down.dim: row, across.dim: column}
-        return layout.locate([index.get(dim, 0) for dim in range(len(layout.shape))])
+        return layout.locate([index.get(dim, at) for dim, at in anchor.items()])
 
     def tile(rows: range, columns: range) -> Tile:
         extents = {down.dim: len(rows), across.dim: len(columns)}
@@ -120,7 +132,7 @@ def tile_up(layout: StickLayout) -> Tiling:
         )
 
     tiles = tuple(tile(rows, columns) for rows in down.shown for columns in across.shown)
-    return Tiling(layout, down, across, tiles)
+    return Tiling(layout, down, across, tiles, tuple(anchor.values()))
 
 
 def _runs(steps: list[tuple[int, int]]) -> int:

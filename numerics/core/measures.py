@@ -11,6 +11,8 @@ from numerics.core.arrays import Array
 from numerics.core.fates import first_overflow
 from numerics.core.formats import Format
 
+DECIBELS_A_BIT = 20 * math.log10(2)  # one more bit halves the error
+
 
 def relative_error(exact: Any, rounded: Any) -> float:
     """The length of the error over the length of the exact values."""

@@ -21,10 +21,17 @@ _WIDEST_WORTH_GUESSING = 4
 _MOST_GUESSES = 4096
 
 
-def scan(step: Callable[[Array, slice], Array], start: Array, count: int, fmt: Format) -> Array:
+def scan(
+    step: Callable[[Array, slice], Array],
+    start: Array,
+    count: int,
+    fmt: Format,
+    steady: bool = False,
+) -> Array:
     """`start`, then the total after each of `count` steps, along a new first axis.
 
-    `step(totals, which)` takes the steps numbered `which`, each from its own total.
+    `step(totals, which)` takes the steps numbered `which`, each from its own total. `steady`
+    says that all the steps are alike, so that the best guess is the last move, repeated.
     """
     totals = np.empty((count + 1, *start.shape))
     totals[:] = start
@@ -44,6 +51,9 @@ def scan(step: Callable[[Array, slice], Array], start: Array, count: int, fmt: F
 
         with np.errstate(invalid="ignore"):
             moves = after[right:] - before[right:]
+            if steady:
+                end = min(count, done + right + ahead)
+                moves = (after - before)[right - 1 : right].repeat(end - done - right, axis=0)
         # A total that has stuck on a tie would otherwise keep inheriting its wrong guesses' moves.
         moves[~np.isfinite(moves) | (after[right - 1] == before[0])] = 0
         totals[done + 1 : done + right + 1] = after[:right]

@@ -66,7 +66,11 @@ class BinaryProduct(LongProduct):
     @property
     def steps_off(self) -> int:
         """The distance from the correctly rounded product, in float32 values."""
-        return abs(self.code - self.float32_code) if self.wrong_bits else 0
+        # Magnitudes count up as their codes do, and the two zeros are one value.
+        ours, right = (
+            -(code & 0x7FFF_FFFF) if code >> 31 else code for code in (self.code, self.float32_code)
+        )
+        return abs(ours - right) if self.wrong_bits else 0
 
 
 def decimal_product(a: Any, b: Any, digits: int, passes: int) -> DecimalProduct:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,23 +21,36 @@ from numerics.scaling.loss_scaling import DynamicScale
 from numerics.scaling.mx import mx_encode
 from numerics.training.adam import BETA2
 
-TOLERANCE = 1e-4  # a value this close, relatively, counts as right
+# The most that one rounding can move a value, relatively.
+_FP16_ROUNDING, _FP32_ROUNDING = FORMATS["fp16"].eps / 2, FORMATS["fp32"].eps / 2
 _CURVE_POINTS = 200
 
 
 @dataclass(frozen=True)
 class Intermediate:
-    """A value on the way to the result, and what it should be if there is such a thing."""
+    """A value on the way to the result, and what it should be if there is such a thing.
+
+    `slack` is how far the rounding of a sound program could move it. Each case works out its own.
+    """
 
     label: str
     got: Any
     wanted: Any = None
+    slack: Any = 0
 
     @property
     def wrong(self) -> Array:
+        """A NaN is never right, even where exact arithmetic would give one too."""
         if self.wanted is None:
             return np.zeros(np.shape(self.got), bool)
-        return np.asarray(~np.isclose(self.got, self.wanted, TOLERANCE, 0, equal_nan=True))
+        with np.errstate(invalid="ignore"):
+            gap = np.abs(np.subtract(self.got, self.wanted, dtype=np.float64))
+        is_close = np.isfinite(gap) & (gap <= self.slack)
+        return np.asarray(~(is_close | np.equal(self.got, self.wanted)))
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(np.all(np.equal(self.got, self.wanted)))
 
 
 @dataclass(frozen=True)
@@ -57,12 +71,12 @@ class Reproduction:
 def tpu_product(a: Array, b: Array, fixed: bool) -> Reproduction:
     split = get_split(6 if fixed else 1)
     seen = [sum(pieces_of(as_float32(x), split).values()) for x in (a, b)]
-    return _product_stages(seen, split_matmul(a, b, split.passes), a, b, _real(a) @ _real(b))
+    return _product_stages(seen, split_matmul(a, b, split.passes), a, b, np.matmul)
 
 
 def times_one(a: Any, b: Any, fixed: bool) -> Reproduction:
     seen = quantize(as_float32([a, b]), "fp32" if fixed else "tf32", "nearest_away")
-    return _product_stages(seen, one_pass(seen[:1], seen[1:]), a, b, _real(a) * _real(b))
+    return _product_stages(seen, one_pass(seen[:1], seen[1:]), a, b, np.multiply)
 
 
 def positions(length: int, position: int, fixed: bool) -> Reproduction:
@@ -91,9 +105,12 @@ def adam_first_step(gradient: Any, eps: Any, rate: Any, fixed: bool) -> Reproduc
         return kept(eps), second, divisor, kept(1 - _real(rate) * g / divisor)
 
     labels = "ε as stored", "The second moment, v", "The divisor, √v + ε", "The weight after a step"
-    return Reproduction(
-        tuple(map(Intermediate, labels, step("fp32" if fixed else "fp16"), step("fp64")))
-    )
+    # The bug is one of range. A few roundings to FP16 are no part of it.
+    wanted = step("fp64")
+    slack = [4 * _FP16_ROUNDING * np.abs(value) for value in wanted[:-1]]
+    slack.append(_FP16_ROUNDING * (np.abs(wanted[-1]) + 8 * np.abs(1 - wanted[-1])))
+    got = step("fp32" if fixed else "fp16")
+    return Reproduction(tuple(map(Intermediate, labels, got, wanted, slack)))
 
 
 def decay(beta: Any, steps: int, rounding: str, fixed: bool) -> Reproduction:
@@ -102,8 +119,13 @@ def decay(beta: Any, steps: int, rounding: str, fixed: bool) -> Reproduction:
     left, wanted = stored**at, _real(beta) ** at
     return Reproduction(
         (
-            Intermediate("β₂ as stored", stored, _real(beta)),
-            Intermediate("The share of the old moment left", left[-1], wanted[-1]),
+            Intermediate("β₂ as stored", stored, _real(beta), _FP32_ROUNDING * abs(_real(beta))),
+            Intermediate(
+                "The share of the old moment left",
+                left[-1],
+                wanted[-1],
+                2 * steps * _FP32_ROUNDING * abs(wanted[-1]),
+            ),
         ),
         Curve("Steps", "Share of the old moment left", at, left, wanted),
     )
@@ -121,7 +143,12 @@ def frozen_weight(weight: Any, rate: Any, steps: int, fixed: bool) -> Reproducti
             Intermediate(
                 "Steps that changed it", np.count_nonzero(np.diff(path)), steps * (rate != 0)
             ),
-            Intermediate("The weight at the end", path[-1], start - steps * rate),
+            Intermediate(
+                "The weight at the end",
+                path[-1],
+                start - steps * rate,
+                _sum_slack(start, -rate, steps),
+            ),
         ),
         Curve("Steps", "Weight", at, path[at], start - at * rate),
     )
@@ -131,6 +158,7 @@ def falling_scale(a: Any, b: Any, steps: int, fixed: bool) -> Reproduction:
     """Every step overflows if the forward pass does. Nothing else overflows here."""
     fmt = "fp32" if fixed else "fp16"
     activation = quantize(_real(quantize(a, fmt)) * _real(quantize(b, fmt)), fmt)
+    exact = _real(a) * _real(b)
     overflowed = not np.isfinite(activation)
     states = [DynamicScale()]
     for _ in range(steps):
@@ -139,7 +167,7 @@ def falling_scale(a: Any, b: Any, steps: int, fixed: bool) -> Reproduction:
     at, powers = np.arange(steps + 1), np.log2(scales)
     return Reproduction(
         (
-            Intermediate("The activation", activation, _real(a) * _real(b)),
+            Intermediate("The activation", activation, exact, 4 * _FP16_ROUNDING * abs(exact)),
             Intermediate("Steps skipped", steps * overflowed, 0),
             Intermediate("The loss scale at the end", scales[-1], scales[0]),
         ),
@@ -202,7 +230,12 @@ def masked_softmax(scores: Array, mask: Any, fixed: bool) -> Reproduction:
 
     labels = "Scores plus the mask", "Less the row's largest", "The row after softmax"
     got = softmax("fp32" if fixed else "fp16")
-    return Reproduction(tuple(map(Intermediate, labels, got, softmax("fp64"))))
+    # FP32 rounds a score beside the mask, and FP16 may round the score itself. Past a twentieth,
+    # the scores have been lost, whatever the format.
+    wanted, size = softmax("fp64"), np.abs(_real(scores)).max()
+    drift = min(0.05, 2 * _FP32_ROUNDING * (abs(_real(mask)) + size) + 2 * _FP16_ROUNDING * size)
+    slack = drift, 2 * drift, (4 * drift + _FP16_ROUNDING) * wanted[-1]
+    return Reproduction(tuple(map(Intermediate, labels, got, wanted, slack)))
 
 
 def stuck_sum(term: Any, count: int, fixed: bool) -> Reproduction:
@@ -215,20 +248,31 @@ def stuck_sum(term: Any, count: int, fixed: bool) -> Reproduction:
             Intermediate(
                 "Terms that counted", np.count_nonzero(np.diff(totals)), count * (stored != 0)
             ),
-            Intermediate("The sum", totals[-1], count * stored),
+            Intermediate("The sum", totals[-1], count * stored, _sum_slack(0, stored, count)),
         ),
         Curve("Terms added", "Running total", at, totals[at], at * stored),
     )
 
 
-def _product_stages(seen: Any, product: Any, a: Any, b: Any, exact: Any) -> Reproduction:
+def _product_stages(
+    seen: Any, product: Any, a: Any, b: Any, multiply: Callable[[Array, Array], Array]
+) -> Reproduction:
+    a, b = _real(a), _real(b)
+    # Both inputs, the products that six passes skip, and the sums: a few roundings to FP32 in all.
+    slack = 8 * _FP32_ROUNDING * multiply(np.abs(a), np.abs(b))
     return Reproduction(
         (
-            Intermediate("A, as the multiplier gets it", seen[0], _real(a)),
-            Intermediate("B, as the multiplier gets it", seen[1], _real(b)),
-            Intermediate("The product", product, exact),
+            Intermediate("A, as the multiplier gets it", seen[0], a, _FP32_ROUNDING * np.abs(a)),
+            Intermediate("B, as the multiplier gets it", seen[1], b, _FP32_ROUNDING * np.abs(b)),
+            Intermediate("The product", product, multiply(a, b), slack),
         )
     )
+
+
+def _sum_slack(start: float, term: Any, count: int) -> float:
+    """One FP32 rounding a term, but never so much that a total which stands still would pass."""
+    largest = max(abs(start), abs(start + count * term))
+    return float(min((count + 1) * _FP32_ROUNDING * largest, abs(count * term) / 100))
 
 
 def _real(x: Any) -> Array:

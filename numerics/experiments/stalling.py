@@ -12,7 +12,7 @@ import numpy as np
 from numerics.core.arrays import Array
 from numerics.core.exact import Number, floor_log2
 from numerics.core.formats import FORMATS, Format, FormatLike, get_format
-from numerics.core.rounding import quantize
+from numerics.core.rounding import Seed, quantize
 from numerics.core.scan import scan
 from numerics.core.updates import kahan_add, lost_updates, rounded_add
 
@@ -22,7 +22,13 @@ FP32 = FORMATS["fp32"]
 def trajectory(start: Number, update: Number, fmt: FormatLike, steps: int = 1000) -> Array:
     """The stored weight before and after each update. The update itself is an FP32 number."""
     change, first = float(quantize(update, FP32)), np.array(quantize(start, fmt), np.float64)
-    return scan(lambda weights, _: rounded_add(weights, change, fmt), first, steps, get_format(fmt))
+    return scan(
+        lambda weights, _: rounded_add(weights, change, fmt),
+        first,
+        steps,
+        get_format(fmt),
+        steady=True,
+    )
 
 
 def last_move(path: Array) -> int | None:
@@ -50,14 +56,14 @@ def remedies(
     start: Number,
     updates: Sequence[float],
     fmt: Format,
-    rng: np.random.Generator,
+    rng: Seed,
     steps: int = 1000,
 ) -> dict[str, Array]:
     """The stored weight with each remedy, as [size of update, step].
 
     The steps must be taken one by one, so many sizes cost hardly more than one.
     """
-    changes = quantize(updates, FP32)
+    changes, rng = quantize(updates, FP32), np.random.default_rng(rng)
     first = np.full(len(updates), quantize(start, fmt))
     kahan, stochastic, carry = [first], [first], 0.0
     for _ in range(steps):
@@ -71,6 +77,12 @@ def remedies(
         "Kahan": np.stack(kahan, axis=1),
         "stochastic": np.stack(stochastic, axis=1),
     }
+
+
+def stuck_carry(weight: float, update: float, fmt: Format) -> float | None:
+    """Where Kahan's carry itself stalls, if that is too soon for it to move this weight."""
+    carry = stall_point(0, update, fmt)
+    return carry if lost_updates(weight, carry, fmt) else None
 
 
 def share_lost(weights: Array, gradients: Array, rate: float, fmt: Format, adam: bool) -> float:

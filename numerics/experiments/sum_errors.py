@@ -51,11 +51,11 @@ class Orders:
         return len(np.unique([order.running[-1] for order in self.orders.values()]))
 
 
-def error_growth(series: str, fmt: Format) -> Growth:
-    terms = quantize(SERIES[series], fmt)
+def error_growth(series: str, fmt: Format, count: int = LONGEST) -> Growth:
+    terms = quantize(SERIES[series][:count], fmt)
     exact = terms.cumsum()  # float64 has room for every bit of these sums
     sums = {method: running_sums(terms, fmt, method) for method in METHODS}
-    lengths = np.unique(np.geomspace(1, LONGEST, 37).round().astype(int))
+    lengths = np.unique(np.geomspace(1, count, 37).round().astype(int))
     worst = {
         method: np.maximum.reduceat(np.abs(found / exact - 1), [0, *lengths[:-1]])
         for method, found in sums.items()
@@ -68,7 +68,7 @@ def error_growth(series: str, fmt: Format) -> Growth:
         {method: float(found[-1]) for method, found in sums.items()},
         float(exact[-1]),
         int(flawless),
-        reached if reached < LONGEST else None,
+        reached if reached < count else None,
     )
 
 

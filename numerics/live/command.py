@@ -37,10 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--formats",
         nargs="+",
-        type=str.lower,
+        type=lambda name: name.lower().replace("fp8", "e4m3"),
         choices=MATMUL_FORMATS,
         default=MATMUL_FORMATS,
-        help="the formats to sweep (default: all that the device supports)",
+        help="the formats to sweep; fp8 means e4m3 (default: all that the device supports)",
     )
 
 

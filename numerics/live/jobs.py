@@ -14,21 +14,26 @@ import sys
 import threading
 import time
 from collections import OrderedDict, deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from numerics.live.host import thread_limit
 from numerics.live.worker import cause_of, send
 
+T = TypeVar("T")
+
 MAX_WAITING = 100
 MAX_SHARED_RESULTS = 24
-ABANDONED_AFTER = 6.0  # seconds without a visitor looking
+ABANDONED_AFTER = 6.0  # seconds without a visitor
 KILLED_AFTER = 3.0  # further seconds for an abandoned job to reach its next frame
 HUNG_AFTER = 180.0  # seconds without a frame, after which a job is holding up everyone else
 IDLE_EXIT_AFTER = 900.0
+
+# Taken now, because Streamlit has the app's folder on the path only while a script runs.
+_IMPORT_PATH = os.pathsep.join(sys.path)
 
 State = Literal["waiting", "running", "done", "stopped", "failed"]
 
@@ -46,7 +51,10 @@ class Job:
     state: State = "waiting"
     frames: list[Any] = field(default_factory=list)
     message: str = ""
-    watchers: dict[Hashable, float] = field(default_factory=dict)
+    # When each visitor was last there, and how to ask whether they still are.
+    watchers: dict[Hashable, tuple[float, Callable[[], bool]]] = field(default_factory=dict)
+    ended: threading.Event = field(default_factory=threading.Event)
+    _watching: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def active(self) -> bool:
@@ -58,23 +66,29 @@ class Job:
 
     @property
     def audience(self) -> int:
-        return sum(
-            time.monotonic() - seen < ABANDONED_AFTER for seen in list(self.watchers.values())
-        )
+        now = time.monotonic()
+        with self._watching:
+            for visitor, (_, is_there) in self.watchers.items():
+                if is_there():
+                    self.watchers[visitor] = now, is_there
+            return sum(now - seen < ABANDONED_AFTER for seen, _ in self.watchers.values())
 
-    def watch(self, visitor: Hashable) -> None:
-        """Call this every second or so. A job that nobody watches stops."""
-        self.watchers[visitor] = time.monotonic()
+    def watch(self, visitor: Hashable, is_there: Callable[[], bool] = lambda: False) -> None:
+        """A job goes on until a few seconds after its last visitor was there, or called this."""
+        with self._watching:
+            self.watchers[visitor] = time.monotonic(), is_there
 
     def leave(self, visitor: Hashable) -> None:
-        self.watchers.pop(visitor, None)
+        with self._watching:
+            self.watchers.pop(visitor, None)
 
     def fail(self, message: str) -> None:
         self.message, self.state = message, "failed"
 
 
 class JobQueue:
-    def __init__(self) -> None:
+    def __init__(self, idle_exit_after: float = IDLE_EXIT_AFTER) -> None:
+        self._idle_exit_after = idle_exit_after
         self._changed = threading.Condition()
         self._line: deque[Job] = deque()  # the first is running
         self._shared: OrderedDict[Hashable, Job] = OrderedDict()
@@ -114,6 +128,22 @@ class JobQueue:
             self._changed.notify()
             return job
 
+    def call(self, function: Callable[..., T], *arguments: Any, shared: bool = False) -> T:
+        """Wait for a plain function's result. ValueError says why there is none.
+
+        With `shared`, callers who give the same arguments get the same run.
+        """
+        call = {"function": function, "arguments": arguments}
+        job = self.submit(
+            self, "numerics.live.worker:once", call, (function, arguments) if shared else None
+        )
+        job.watch(self, lambda: True)
+        job.ended.wait()
+        if not job.frames:
+            raise ValueError(job.message)
+        result: T = job.frames[0]
+        return result
+
     def ahead_of(self, job: Job) -> int:
         with self._changed:
             line = list(self._line)
@@ -141,13 +171,14 @@ class JobQueue:
                 job.fail(f"The run could not start: {cause_of(error)}")
             with self._changed:
                 self._line.popleft().arguments = {}  # they may hold a visitor's upload
+            job.ended.set()
             del job
         if worker:
             worker.close()
 
     def _wait_for_work(self) -> bool:
         with self._changed:
-            self._serving = self._changed.wait_for(lambda: bool(self._line), IDLE_EXIT_AFTER)
+            self._serving = self._changed.wait_for(lambda: bool(self._line), self._idle_exit_after)
             return self._serving
 
 
@@ -163,7 +194,7 @@ class _Worker:
         self._process = subprocess.Popen(
             [sys.executable, "-m", "numerics.live.worker"],
             cwd=Path(__file__).resolve().parents[2],
-            env=os.environ | thread_limit(),
+            env=os.environ | thread_limit() | {"PYTHONPATH": _IMPORT_PATH},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -230,3 +261,5 @@ class _Worker:
 
 
 QUEUE = JobQueue()
+# For work without torch that is too slow for the server, but should not wait behind a training run.
+CHORES = JobQueue(idle_exit_after=120)

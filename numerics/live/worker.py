@@ -12,6 +12,7 @@ import pkgutil
 import platform
 import sys
 import traceback
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -34,6 +35,11 @@ def release_freed_memory() -> None:
     """glibc keeps freed arrays of up to 32 MB for later, so that one job's peak stays for good."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def once(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Iterator[Any]:
+    """A plain function as a job of one frame."""
+    yield function(*arguments)
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 VALUE_BYTES = {"fp32": (4, 4), "tf32": (4, 4), "bf16": (2, 2), "fp16": (2, 2), "e4m3": (1, 2)}
 MATMUL_FORMATS = tuple(VALUE_BYTES)
 
+Sizes = int | tuple[int, int, int]  # n for square matrices, or M, K and N
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -76,7 +78,11 @@ def require_format(fmt: str) -> None:
         raise ValueError(f"{fmt[:20]!r} is not one of {', '.join(MATMUL_FORMATS)}.")
 
 
-def matmul_intensity(size: int, fmt: str) -> float:
-    """Operations per byte, if two n × n inputs are read once and the result is written once."""
-    read, written = VALUE_BYTES[fmt]
-    return 2 * size / (2 * read + written)
+def all_three(sizes: Sizes) -> tuple[int, int, int]:
+    return sizes if isinstance(sizes, tuple) else (sizes, sizes, sizes)
+
+
+def matmul_intensity(sizes: Sizes, fmt: str) -> float:
+    """Operations per byte, if both inputs are read once and the result is written once."""
+    (m, k, n), (read, written) = all_three(sizes), VALUE_BYTES[fmt]
+    return 2 * m * k * n / (read * (m * k + k * n) + written * m * n)

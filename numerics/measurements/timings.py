@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 import statistics
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numerics.measurements.peaks import require_format
+from numerics.measurements.peaks import Sizes, all_three, require_format
 from numerics.reading.parse import parse_number
 
 WARM_UPS = 10
@@ -68,14 +69,31 @@ class RuleTrial:
         """The rate that the chosen rules would have you report."""
         return matmul_tflops(self.size, self.chosen.median_ms)
 
+    @property
+    def waits_for_nothing(self) -> bool:
+        """A CPU does the work inside the call, so leaving out the synchronise changes nothing."""
+        return not self.chosen.synchronised and self.device.endswith("CPU")
+
+    @property
+    def rules_differ(self) -> bool:
+        waited = self.chosen.synchronised or self.waits_for_nothing
+        return not (waited and self.chosen.warm_ups and len(self.chosen.samples_ms) > 1)
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether the chosen samples' middle half lies clear of nearly all the careful ones."""
+        low, high = np.percentile(self.honest.samples_ms, (5, 95)).tolist()
+        start, end = self.chosen.middle_half_ms
+        return bool(end < low or start > high)
+
     def without_repeats(self) -> RuleTrial:
         """What the same run would have reported, had it ended after its first sample."""
         return replace(self, chosen=replace(self.chosen, samples_ms=self.chosen.samples_ms[:1]))
 
 
-def matmul_tflops(size: int, ms: float) -> float:
-    """An n × n product counts as 2n³ operations: a multiply and an add for each of n³ terms."""
-    return 2 * size**3 / (ms * 1e9)
+def matmul_tflops(sizes: Sizes, ms: float) -> float:
+    """A product counts as 2·M·K·N operations: a multiply and an add for each term."""
+    return 2 * math.prod(all_three(sizes)) / (ms * 1e9)
 
 
 def require_times(*times_ms: float) -> None:
@@ -87,15 +105,6 @@ def require_times(*times_ms: float) -> None:
 def require_size(size: int) -> None:
     if not 1 <= size <= LARGEST_SIZE:
         raise ValueError(f"A matrix size must lie between 1 and {LARGEST_SIZE:,}.")
-
-
-def parse_size(text: str) -> int:
-    """A matrix size, such as "4096", "4,096" or "2^12"."""
-    size = parse_number(re.sub(r"(?<=\d),(?=\d{3}\b)", "", text))  # here a comma is no decimal mark
-    if size % 1 != 0:
-        raise ValueError("A matrix size is a whole number.")
-    require_size(int(size))
-    return int(size)
 
 
 def parse_ms(text: str, bare_unit: str = "ms") -> float:

@@ -9,6 +9,8 @@ from numerics.reading.parse import MAX_LENGTH, parse_number
 
 # A times sign that is not in brackets. ** is a power, and the x of 0x1p-3 is not a sign.
 _TIMES = re.compile(r"(?:[×·⋅]|(?<!\*)\*(?!\*)|(?<!(?<![\w.])0)[xX])(?![^(]*\))")
+# A plus or minus that follows a number, and is not in brackets. Those of 1e-3 and 2^-3 do not.
+_SUM = re.compile(r"[^\sEePp^*/(+\-−–]\s*[+\-−–](?![^(]*\))")
 
 
 def parse_products(text: str, most: int) -> list[tuple[Number, Number]]:
@@ -25,6 +27,11 @@ def parse_products(text: str, most: int) -> list[tuple[Number, Number]]:
             raise ValueError(
                 f"Product {place} needs exactly two factors, such as 1.5 × 2 or (6 × 10^-4) × 2. "
                 "With decimal commas, put semicolons between the products."
+            )
+        if any(_SUM.search(factor) for factor in factors):
+            raise ValueError(
+                f"Product {place} has a + or − between numbers. Put a comma between products, or "
+                "brackets around a factor such as (1 + 2^-8)."
             )
         pairs.append((parse_number(factors[0]), parse_number(factors[1])))
     return pairs

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from tokenize import TokenError
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED
 
 import ml_dtypes
 import numpy as np
@@ -145,6 +146,12 @@ def _open_archive(path: Path, limits: Limits, scratch: Path) -> Contents:
         members = archive.infolist()
         if any(member.flag_bits & 1 for member in members):
             raise ValueError("The archive is locked with a password.")
+        # zipfile cannot unpack the other methods a little at a time: 500 bytes may need a gigabyte.
+        if {member.compress_type for member in members} - {ZIP_STORED, ZIP_DEFLATED}:
+            raise ValueError(
+                "The archive uses bzip2, LZMA or another method that NumPy and PyTorch never "
+                "write. Save it again with np.savez_compressed or torch.save."
+            )
         if any(member.filename.endswith("/data.pkl") for member in members):
             limits.check(sum("/data/" in member.filename for member in members))
             order = (archive.open(m).read(3) for m in members if m.filename.endswith("/byteorder"))

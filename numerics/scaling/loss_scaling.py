@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -88,6 +88,20 @@ class DynamicScale:
             return DynamicScale(self.scale, self.growth_interval, self.good_steps + 1)
         can_grow = self.scale * 2 <= FORMATS["fp32"].max
         return DynamicScale(self.scale * (2 if can_grow else 1), self.growth_interval)
+
+
+def through_overflows(before: int, overflows: int, after: int) -> list[DynamicScale]:
+    """GradScaler at its start, and after some good steps, some overflows and more good steps."""
+    states = [DynamicScale()]
+    for count, overflowed in ((before, False), (overflows, True), (after, False)):
+        state = states[-1]
+        periods, rest = divmod(state.good_steps + count, state.growth_interval)
+        if overflowed and count:
+            periods, rest = count, 0
+        for _ in range(periods):  # straight to the step on which the scale changes
+            state = replace(state, good_steps=state.growth_interval - 1).after(overflowed)
+        states.append(replace(state, good_steps=rest))
+    return states
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import io
 import struct
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -25,7 +25,6 @@ LIMITS = (
 )
 
 _BAND = 64  # rows that are converted at a time
-_ONE_AT_A_TIME = threading.Lock()  # a class must not hold thirty decoded photographs at once
 
 
 def read_picture(data: bytes) -> Array:
@@ -43,7 +42,7 @@ def read_picture(data: bytes) -> Array:
     if image.width * image.height > most or max(image.size) > MAX_SIDE:
         size = f"{image.width:,} × {image.height:,} pixels"
         raise ValueError(f"At {size}, this picture is too large. {LIMITS}")
-    with _ONE_AT_A_TIME, _explained(), closing(image):
+    with _explained(), closing(image):
         image.draft(None, (4 * SIDE, 4 * SIDE))  # a JPEG can be decoded at a fraction of its size
         square = _middle_square(image)
         with suppress(SyntaxError, struct.error):  # damaged EXIF data is no reason to refuse
@@ -51,6 +50,10 @@ def read_picture(data: bytes) -> Array:
             square.getexif()[turn] = image.getexif().get(turn, 1)
             square = ImageOps.exif_transpose(square)
         return np.array(square)
+
+
+def read_picture_file(path: Path) -> Array:
+    return read_picture(path.read_bytes())
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 import os
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
+from scripts.relay import Relay
 from scripts.serving import chromium, chromium_path, serve, settle
 
 expect.set_options(timeout=30_000)
@@ -39,3 +41,22 @@ def visit(browser, server):
     yield open_path
     for context in contexts:
         context.close()
+
+
+@pytest.fixture
+def relay(server):
+    with closing(Relay(server.url)) as running:
+        yield running
+
+
+@pytest.fixture
+def from_afar(visit, relay):
+    """Like `visit`, with 200 ms on every round trip once the page has loaded."""
+
+    def open_path(path, **options):
+        relay.delay = 0
+        page = visit(f"{relay.url}/{path}", **options)
+        relay.delay = 0.2
+        return page
+
+    return open_path

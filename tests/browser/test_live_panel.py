@@ -8,6 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from numerics.live.jobs import ABANDONED_AFTER
 from scripts.serving import serve, settle
 
 
@@ -121,3 +122,14 @@ def test_a_killed_worker_is_a_message_and_the_next_run_works(start):
     expect(page.get_by_text("most likely for lack of memory")).to_be_visible()
     page.get_by_role("button", name="Run").click()
     expect(page.get_by_text(re.compile(f"from process (?!{pid} )"))).to_be_visible()
+
+
+def test_a_run_goes_on_while_its_visitor_looks_at_another_tab(start):
+    page = start("first")
+    since = frames_line(page)[2]
+    page.get_by_text("Elsewhere").click()
+    page.wait_for_timeout(1000 * (ABANDONED_AFTER + 1))
+    page.get_by_role("tab", name="Live").click()
+    expect(page.get_by_role("button", name="Stop").last).to_be_visible()
+    expect(page.get_by_text("Stopped before")).to_have_count(0)
+    assert frames_line(page)[2] == since

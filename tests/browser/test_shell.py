@@ -1,6 +1,7 @@
 import csv
 import re
 
+import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -61,7 +62,7 @@ def test_a_prediction_links_to_the_state_that_shows_it(visit):
     answer = re.search(r"answer is ([\d.]*\d)", page.get_by_text("The answer is").inner_text())[1]
     with page.expect_popup() as opened:
         page.get_by_text("See it in the lesson").click()
-    expect(finding(opened.value)).to_contain_text(re.compile(f"BF16 weight .* {float(answer):.3f}"))
+    expect(finding(opened.value)).to_contain_text(re.compile(rf"BF16 weight .* {answer}\b"))
 
 
 def test_figures_download_as_images_and_data(visit):
@@ -83,3 +84,29 @@ def test_presenter_view_lasts_from_page_to_page(visit):
     expect(page.locator("h1")).to_have_text("Loss scaling")
     settle(page)
     expect(page.get_by_text("Takeaways")).to_have_count(0)
+
+
+def test_a_saved_image_stands_alone_and_whole(visit):
+    page = visit("bit_layouts?format=FP16&value=3.3&bits_tab=Limits", width=390)
+    page.evaluate(
+        """() => {
+          const write = XMLSerializer.prototype.serializeToString;
+          XMLSerializer.prototype.serializeToString = function (svg) {
+            window.shown = [...svg.querySelectorAll(".pl-png-only, .pl-png-caption")]
+              .filter((part) => part.style.display !== "none").map((part) => part.textContent);
+            return write.call(this, svg);
+          };
+        }"""
+    )
+
+    def save(key):
+        with page.expect_download() as image:
+            page.locator(f".st-key-figure_{key}").get_by_role("button", name="PNG").click()
+        return Image.open(image.value.path())
+
+    save("number")
+    bits, caption = page.evaluate("shown")
+    assert bits == f"{np.float16(3.3).view(np.uint16):016b}"
+    assert caption == "Bit layouts  ·  Format: FP16  ·  Value, or 0x code: 3.3"
+    table = page.locator(".st-key-figure_limits table").bounding_box()
+    assert save("limits").width >= 2 * table["width"] > 2 * 390

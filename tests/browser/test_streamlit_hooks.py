@@ -5,6 +5,7 @@ import re
 from tests.helpers import ROOT, source_files
 
 SHEET = ROOT / "assets" / "styles" / "streamlit.css"
+SCRIPT = ROOT / "assets" / "streamlit.js"  # the tests on a slow network rely on all its hooks
 MODULE = ROOT / "ui" / "streamlit_internals.py"
 HOOK = r"""\.st[A-Z]\w+|\[data-(?:testid|stale|tag)[^\]]*\]|\.js-plotly-plot|\[role="tablist"\]"""
 WRAPPER = r"""div:has\(> [.\[][^)]*st-key[^)]*\)"""
@@ -14,6 +15,7 @@ TOUR = (
     "loss_scaling",
     "tensor_cores?core_tab=Order",
     "timing",
+    "mx_blocks?block=oops",
     "mx_matmul",
     "tiled_layouts",
     "training_lab",
@@ -22,11 +24,12 @@ TOUR = (
 )
 
 
-def test_only_one_sheet_and_one_module_know_streamlit_s_insides():
+def test_only_one_sheet_one_script_and_one_module_know_streamlit_s_insides():
     private = rf"{HOOK}|{WRAPPER}|(from|import) streamlit\.|\bst\._"
     files = [path for kind in ("*.py", "*.css", "*.js") for path in source_files(kind)]
     assert {path for path in files if re.search(private, path.read_text("utf-8"))} == {
         SHEET,
+        SCRIPT,
         MODULE,
     }
 
@@ -37,6 +40,7 @@ def test_every_hook_in_the_sheet_matches_something(visit):
     missing |= {f".stCode .token.{kind}" for kind in ("keyword", "string", "number", "comment")}
     missing.remove('[data-stale="true"]')  # true only during a rerun
     missing.add('[data-stale="false"]')
+    missing.remove('[data-testid="stFileChip"]')  # the test of a refused upload covers it
 
     def tick_off(page):
         found = page.evaluate("all => all.filter(one => document.querySelector(one))", [*missing])

@@ -1,6 +1,7 @@
 import psutil
 from playwright.sync_api import expect
 
+from scripts.serving import settle
 from ui.common.device_recording import PATH
 
 
@@ -22,7 +23,7 @@ def test_a_live_sweep_leaves_torch_out_of_the_server_and_keeps_the_worker_small(
     app = psutil.Process(server.pid)
     assert not any("libtorch" in part.path for part in app.memory_maps())
     # Only the CPU build of PyTorch is meant for so small a host.
-    [worker] = app.children()
+    worker = max(app.children(), key=lambda child: child.memory_info().rss)
     if not any("libtorch_cuda" in part.path for part in worker.memory_maps()):
         assert worker.memory_info().rss < 450e6
 
@@ -34,3 +35,8 @@ def test_a_file_can_be_loaded_and_a_broken_one_gets_a_message(visit):
         file = {"name": "recording.json", "mimeType": "application/json", "buffer": data}
         page.locator("input[type=file]").set_input_files(file)
         expect(page.get_by_text(shown)).to_be_visible()
+        settle(page)
+    expect(page.get_by_text("Showing your file")).to_contain_text("recording.json")
+    expect(page.locator(".st-key-figure_file_ratio")).to_contain_text("1 times as fast")
+    page.get_by_role("button", name="Remove it").click()
+    expect(page.get_by_text("Until you load one")).to_be_visible()

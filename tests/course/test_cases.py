@@ -149,5 +149,5 @@ def test_falling_scale():
 
 @pytest.mark.parametrize("typed", ["0", "2.5", "100001", "nan", "inf"])
 def test_a_count_must_be_whole_and_in_range(typed):
-    with pytest.raises(ValueError, match="whole number from 1 to 100000"):
+    with pytest.raises(ValueError, match="whole number from 1 to 100,000"):
         run("sum", count=typed)

@@ -1,13 +1,14 @@
 import hashlib
+import itertools
 import math
 
 import ml_dtypes
 import numpy as np
 import pytest
 
-from course.catalog import LESSONS
-from course.question import SLIP
-from course.questions import QUESTION_NAMES, make_question
+from course.catalog import LESSONS, Link
+from course.question import SLIP, Question
+from course.questions import QUESTION_NAMES, make_question, other_numbers
 from numerics import parse_number
 
 NAMES = [name for names in QUESTION_NAMES.values() for name in names]
@@ -51,3 +52,18 @@ def test_released_questions_keep_their_answers():
     answers = [make_question(name, seed).answer for name in sorted(NAMES) for seed in range(5)]
     text = " ".join("nan" if math.isnan(answer) else f"{answer:.9g}" for answer in answers)
     assert hashlib.sha256(text.encode()).hexdigest()[:16] == "497486f153a361e5"
+
+
+def test_the_tolerance_counts_from_the_figure_in_the_key():
+    question = Question("", 33.6, "", Link("rounding", {}), [], "%", within=2)
+    assert question.label(question.answer) == "34%"
+    assert [x for x in (31, 31.6, 32, 36, 36.1) if question.is_right(x)] == [31.6, 32, 36]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_other_numbers_are_other_numbers(name):
+    seed, question = 0, make_question(name, 0)
+    for _ in range(25):
+        seed, following = other_numbers(name, itertools.count(seed + 1), question)
+        assert following.prompt != question.prompt
+        question = following

@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 import pytest
 
 from course.cases import CASES
-from tests.helpers import open_page, page_text, rerun
+from tests.helpers import open_page, page_text, presets, rerun
 
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.key)
 
@@ -75,7 +75,7 @@ def test_explain_names_each_example():
         ("An A100's result", "TF32, ties away reproduces all 31 digits"),
         ("Not rounding at all", "None of these."),
     ]:
-        app.button_group(key="try_explain").set_value(example)
+        presets(app, "explain")[example].click()
         assert verdict in page_text(rerun(app))
 
 

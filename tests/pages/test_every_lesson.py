@@ -7,7 +7,17 @@ import plotly.graph_objects as go
 import pytest
 
 from course.catalog import LESSONS
-from tests.helpers import ROOT, bound_controls, check_prints, open_page, page_text, rerun, tab_bars
+from tests.helpers import (
+    ROOT,
+    bound_controls,
+    check_prints,
+    lit_preset,
+    open_page,
+    page_text,
+    presets,
+    rerun,
+    tab_bars,
+)
 
 NAMES = [page.name for page in LESSONS]
 AWKWARD_TEXT = ["", "nan", "-inf", "-0", "1e400", "1e-400", "3e38", "65,504", "9**9**9", "<b>*x*"]
@@ -69,7 +79,7 @@ def test_has_a_picture_a_sentence_presets_and_a_snippet(name):
     assert not app.error
     assert re.search("Simulated|Measured|Recorded", page_text(app))
     assert any('class="pl-finding"' in element.proto.body for element in app.get("html"))
-    assert 3 <= len(app.button_group(key=f"try_{name}").options) <= 5
+    assert 3 <= len(presets(app, name)) <= 5
     assert any(code.language == "python" and "print(" in code.value for code in app.code)
     check_snippet(app)
 
@@ -77,11 +87,25 @@ def test_has_a_picture_a_sentence_presets_and_a_snippet(name):
 @every_lesson
 def test_each_preset_applies_and_its_snippet_agrees(name):
     app = open_page(name)
-    for label in reversed(app.button_group(key=f"try_{name}").options):
-        app.button_group(key=f"try_{name}").set_value(label)
-        assert rerun(app).button_group(key=f"try_{name}").value == label
+    for label in reversed(presets(app, name)):
+        presets(app, name)[label].click()
+        assert lit_preset(rerun(app), name) == label
         assert not app.error
         check_snippet(app)
+
+
+@every_lesson
+def test_a_preset_goes_out_when_any_main_control_leaves_it(name):
+    beside_the_point = {"reveal", "guess", "grad_seed", "train_seed", "matmul_seed"}
+    beside_the_point |= {"cell", "c_format", "transposed", "with_bias"}  # any cell shows the point
+    start = open_page(name)
+    if not lit_preset(start, name):
+        next(iter(presets(start, name).values())).click()
+    lit, query = lit_preset(rerun(start), name), dict(start.query_params)
+    for key in {one.key for one in controls_of(open_page(name, present=True))} - beside_the_point:
+        control = (app := open_page(name, **query)).get_by_key(key)
+        control.set_value(next(one for one in extremes(control)[::-1] if one != control.value))
+        assert lit_preset(rerun(app), name) != lit, key
 
 
 @every_lesson

@@ -35,7 +35,7 @@ def test_decimal_says_why_it_refuses_infinity():
 
 
 def test_a_number_that_is_cut_short_says_so():
-    assert "against the exact ≈ 3.07366666666666667" in text_of(left="1/3", right="9.221")
+    assert "against the exact ≈3.07366666666666667" in text_of(left="1/3", right="9.221")
 
 
 def test_every_recorded_tpu_value_is_reproduced():

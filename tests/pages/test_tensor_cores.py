@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.helpers import open_page, page_text, rerun
+from tests.helpers import open_page, page_text, presets, rerun
 
 RECORDED_ON_V100 = float(np.uint32(0x407257B2).view(np.float32))
 
@@ -10,15 +10,15 @@ RECORDED_ON_V100 = float(np.uint32(0x407257B2).view(np.float32))
     ("preset", "said"),
     [
         ("Three answers", "3 different answers"),
-        ("Smaller in, larger out", "returns 1.00000012. A larger c, 1, gives a smaller sum: 1."),
+        ("Smaller in, larger out", "returns ≈1.00000012. A larger c, 1, gives a smaller sum: 1."),
         ("FP8 stalls", "The H100 cuts bits off 4 terms and returns 16384."),
         ("Two giants cancel", "cuts bits off 2 terms and returns 0."),
-        ("A real V100", f"returns {RECORDED_ON_V100:.9g}."),
+        ("A real V100", f"returns ≈{RECORDED_ON_V100:.9g}."),
     ],
 )
 def test_each_preset_makes_its_point(preset, said):
     app = open_page("tensor_cores")
-    app.button_group(key="try_tensor_cores").set_value(preset)
+    presets(app, "tensor_cores")[preset].click()
     assert said in page_text(rerun(app))
 
 

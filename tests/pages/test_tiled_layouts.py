@@ -5,7 +5,7 @@ import pytest
 
 from numerics.chips.stick_views import align
 from numerics.chips.sticks import stick_layout
-from tests.helpers import open_page, page_text, rerun
+from tests.helpers import open_page, page_text, presets, rerun
 from ui.lessons.tiled_layouts import loop_text
 
 COMPILER = {"tile_tab": "A view, compiled"}
@@ -23,7 +23,7 @@ COMPILER = {"tile_tab": "A view, compiled"}
 )
 def test_each_preset_makes_its_point(preset, said):
     app = open_page("tiled_layouts", tile_shape="3, 3", tile_element="1, 1")
-    app.button_group(key="try_tiled_layouts").set_value(preset)
+    presets(app, "tiled_layouts")[preset].click()
     assert said in page_text(rerun(app))
 
 

@@ -14,7 +14,7 @@ def finding_count(app):
 
 
 def upload(app, data):
-    app.file_uploader(key="recording_file").set_value(("run.json", data, "application/json"))
+    app.file_uploader[0].set_value(("run.json", data, "application/json"))
     return on_tab(app, "Your own GPU")
 
 
@@ -48,7 +48,8 @@ def test_revealing_asks_for_no_guess_but_keeps_one_that_was_made():
     [
         (
             "After the clock stops",
-            "0 of 5 kernels. The script prints 20 µs, which is 10 times too short",
+            "0 of 5 kernels. The clock reads 100 µs, so the script prints 20 µs, "
+            "which is 10 times too short",
         ),
         ("After every call", "prints 220 µs for a 200 µs kernel; the device idled 9% of the time"),
     ],

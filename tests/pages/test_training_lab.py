@@ -165,7 +165,7 @@ def test_the_composer_reaches_the_snippet():
 
 def with_upload(name, data):
     app = open_page("training_lab", train_recipes="FP32", train_picture="Your own")
-    app.file_uploader(key="train_file").set_value((name, data, "image/png"))
+    app.file_uploader[0].set_value((name, data, "image/png"))
     return rerun(app)
 
 

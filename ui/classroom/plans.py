@@ -3,8 +3,11 @@
 import streamlit as st
 
 from course.plan import Plan, Step
+from course.worksheet import Worksheet
 from ui import shell
 from ui.classroom import printable, sharing
+from ui.classroom.downloads import download
+from ui.classroom.worksheet_instructor import ask_for_class_code, settings_of
 from ui.markup import Html, rich, tag
 
 
@@ -13,19 +16,28 @@ def show_plan(plan: Plan) -> None:
         st.html(_steps(plan.for_students()))
         return
     shell.prose(plan.summary, f"**Before you start.** {plan.before}")
+    sheet = None if plan.projected else ask_for_class_code()
+    if sheet:
+        plan = plan.with_settings("classroom", settings_of(sheet))
     # Built here, because a download is made in a thread that does not know the app's address.
     steps = _steps(plan)
     with st.container(horizontal=True):
         _offer("Your notes, to print", "notes.html", plan, tag("p", rich(plan.before)), steps)
-        if not plan.projected:
-            handout = _steps(plan.for_students())
-            _offer("Students' handout, without answers", "handout.html", plan, handout)
+        if sheet:
+            handout = _worksheet_link(sheet), _steps(plan.for_students())
+            _offer("Students' handout, without answers", "handout.html", plan, *handout)
     st.html(steps)
+
+
+def _worksheet_link(sheet: Worksheet) -> Html:
+    qr_code = sharing.qr_code(sheet.link, "QR code of the worksheet's link")
+    link = sharing.new_tab(sheet.link, f"Your worksheet, for class {sheet.class_code}")
+    return tag("p", qr_code, link, class_="cr-links")
 
 
 def _offer(label: str, file_name: str, plan: Plan, *body: Html) -> None:
     heading = tag("h1", plan.title)
-    printable.download(label, file_name, lambda: printable.document(plan.title, heading, *body))
+    download(label, file_name, lambda: printable.document(plan.title, heading, *body))
 
 
 def _steps(plan: Plan) -> Html:

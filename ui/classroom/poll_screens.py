@@ -30,7 +30,8 @@ def phone(code: str) -> None:
     stage = ROOMS.stage(code)
     voter = _voter()
     _question(stage)
-    _ballot(stage, voter)
+    if voter:
+        _ballot(stage, voter)
     _wait(stage)
 
 
@@ -86,7 +87,19 @@ def remote(secret: str) -> None:
             st.button(
                 "Ask it, with new numbers", on_click=_attempt, args=[ROOMS.ask, secret, position]
             )
-            st.button("Close the room", on_click=_attempt, args=[ROOMS.close, secret])
+            if st.button("Close the room"):
+                _confirm_closing(secret)
+
+
+@st.dialog("Close the room?")
+def _confirm_closing(secret: str) -> None:
+    shell.prose("Its code stops working on every phone, and it cannot be opened again.")
+    with st.container(horizontal=True):
+        if st.button("Keep it open", type="primary"):
+            st.rerun()
+        if st.button("Yes, close it"):
+            _attempt(ROOMS.close, secret)
+            st.rerun()
 
 
 def _question(stage: RoomView) -> None:
@@ -163,11 +176,10 @@ def _attempt(action: Callable[..., None], *arguments: object) -> None:
 
 
 def _voter() -> str:
-    """This browser's random token. It is tied to nothing else about the student."""
-    state = st.session_state
-    token = state.get("voter", {}).get("token") or state.setdefault("_token", secrets.token_hex(8))
-    token = str(token)[:16]
+    """This browser's random token, once it has sent it. It is tied to nothing else about them."""
+    offered = st.session_state.setdefault("_token", secrets.token_hex(8))
+    known = str(st.session_state.get("voter", {}).get("token") or "")[:16]
     mount = st.components.v2.component("voter", js=_VOTER_SCRIPT)
     with st.container(key="poll_voter"):
-        mount(key="voter", data=[token], on_token_change=lambda: None)
-    return token
+        mount(key="voter", data=[offered, known], on_token_change=lambda: None)
+    return known

@@ -1,9 +1,7 @@
-"""Files to take away. A page to print is one HTML file that needs nothing else."""
+"""Pages to print, each one HTML file that needs nothing else. A worker can make them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-
-import streamlit as st
 
 from course.catalog import PAGES
 from course.question import Question
@@ -13,24 +11,13 @@ from ui.markup import Html, rich, tag
 PRACTICE = "This is for practice: anyone can compute the answers, so it cannot serve as an exam."
 
 
-def download(label: str, file_name: str, text: Callable[[], str]) -> None:
-    """A button for a file that is made only when someone asks for it."""
-    st.download_button(
-        label,
-        lambda: text().encode("utf-8-sig"),  # without the mark, Excel misreads − and ∞ in a CSV
-        file_name,
-        icon=":material/download:",
-        on_click="ignore",
-    )
-
-
 def document(title: str, *body: Html) -> str:
     rules = Html(Path(__file__).with_suffix(".css").read_text("utf-8"))
     head = tag("head", Html('<meta charset="utf-8">'), tag("title", title), tag("style", rules))
     return "<!doctype html>" + tag("html", head, tag("body", *body), lang="en")
 
 
-def worksheets(sheet: Worksheet, students: Iterable[str], *, key: bool = False) -> str:
+def worksheets(sheet: Worksheet, students: Iterable[str], key: bool = False) -> str:
     """Each student's worksheet on a new page. The `key` has the answers filled in."""
     title = f"{'Answer key' if key else 'Worksheet'} for {sheet.class_code}"
     return document(title, *(_sheet(title, sheet, student, key) for student in students))

@@ -1,6 +1,7 @@
 """Setting a worksheet, printing it and marking it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -8,71 +9,83 @@ from course import marking
 from course.catalog import LESSONS
 from course.plans import LAB_LESSONS
 from course.worksheet import MAX_STUDENTS, Worksheet, make_worksheet, student_ids, topic
-from numerics.report.csv_text import csv_text
-from ui import controls, figures, shell
+from numerics.live.jobs import CHORES
+from ui import controls, figures, shell, uploads
 from ui.classroom import printable, sharing
+from ui.classroom.downloads import download
 from ui.markup import table, tag
 from ui.number_text import counted, percent
+from ui.scratch import ScratchFile
 
 LESSONS_BY_TITLE = {page.title: page.name for page in LESSONS}
+_LAB_TITLES = [title for title, name in LESSONS_BY_TITLE.items() if name in LAB_LESSONS]
+_FILES, _MARKS = "_answer_files", "_marks"
 _VERDICTS: tuple[marking.Verdict, ...] = ("right", "wrong", "unreadable", "blank")
 
 
 @st.fragment
 def worksheets() -> None:
     shell.prose(
-        f"Each student's ID gives them their own numbers. **{printable.PRACTICE}** Nothing is "
-        "stored here: to mark later, bookmark this page or enter the same code and lessons again."
+        f"Each student's ID gives them their own numbers. **{printable.PRACTICE}** Nothing "
+        "outlasts your visit: to mark later, bookmark this page or enter the same code and "
+        "lessons again."
     )
     st.header("1. Set it", anchor=False)
-    default = [title for title, name in LESSONS_BY_TITLE.items() if name in LAB_LESSONS]
-    titles = st.pills(
-        "Lessons",
-        list(LESSONS_BY_TITLE),
-        selection_mode="multi",
-        default=default,
-        key="sheet_lessons",
-        bind="query-params",
-        persist_state="page",  # a look at the lab's tab must not change the worksheet
-    )
-    sheet = controls.text(
-        "Class code: any name that you choose",
-        "class_code",
-        "PRACTICE",
-        lambda code: make_worksheet(code, (LESSONS_BY_TITLE[title] for title in titles)),
-        persist_state="page",
-        width=320,
-    )
-
+    controls.several("Lessons", "sheet_lessons", LESSONS_BY_TITLE, _LAB_TITLES)
+    sheet = ask_for_class_code()
     st.header("2. Hand it out", anchor=False)
     if sheet:
         shell.prose(f"Send students this link to its {counted(len(sheet.names), 'question')}.")
         st.code(sharing.address(sheet.link), language=None, wrap_lines=True)
         sharing.warn_if_out_of_reach()
-        st.html(sharing.new_tab(sheet.link, "See it as a student"))
+        qr_code = sharing.qr_code(sheet.link, "QR code of the worksheet's link")
+        see_it = tag("p", sharing.new_tab(sheet.link, "See it as a student"))
+        st.html(tag("div", qr_code, see_it, class_="cr-sheet-link"))
     roster = _roster()
     if sheet and roster:
         with st.container(horizontal=True):
-            printable.download(
+            download(
                 "Worksheets to print",
                 "worksheets.html",
-                lambda: printable.worksheets(sheet, roster),
+                partial(CHORES.call, printable.worksheets, sheet, roster),
             )
-            printable.download(
+            download(
                 "Answer key to print",
                 "key.html",
-                lambda: printable.worksheets(sheet, roster, key=True),
+                partial(CHORES.call, printable.worksheets, sheet, roster, True),
             )
 
     st.header("3. Mark it", anchor=False)
-    uploads = st.file_uploader(
-        f"Drop in all the answer files at once (up to {marking.MAX_FILES:,})",
+    uploads.box(
+        f"Drop in the answer files, all at once or a few at a time (up to {marking.MAX_FILES:,})",
+        "answer_files",
+        _add_files,
         accept_multiple_files=True,
-        key="answer_files",
         max_upload_size=1,
     )
-    if sheet and uploads:
-        _mark(sheet, [(upload.name, upload.getvalue()) for upload in uploads], roster)
+    if sheet and (files := st.session_state.get(_FILES)):
+        _mark(sheet, files, roster)
+        st.button("Forget these files", on_click=st.session_state.update, args=[{_FILES: ()}])
+
+
+def ask_for_class_code() -> Worksheet | None:
+    """The worksheet on the lessons that are chosen under Worksheets, whichever tab is open."""
+    linked = st.query_params.get_all("sheet_lessons") or _LAB_TITLES
+    titles = st.session_state.get("sheet_lessons", linked)
+    lessons = [name for title, name in LESSONS_BY_TITLE.items() if title in titles]
+    return controls.text(
+        "Class code: any name that you choose",
+        "class_code",
+        "PRACTICE",
+        partial(make_worksheet, lessons=lessons),
+        width=320,
+    )
+
+
+def settings_of(sheet: Worksheet) -> dict[str, str | list[str]]:
+    """What a link to this tab needs, to open on this worksheet."""
+    titles = [title for title, name in LESSONS_BY_TITLE.items() if name in sheet.lessons]
+    return {"class_code": sheet.class_code, "sheet_lessons": titles}
 
 
 def _roster() -> list[str]:
@@ -80,7 +93,7 @@ def _roster() -> list[str]:
     pasted = st.text_area(
         f"For paper copies, paste the students' IDs: one on each line, up to {MAX_STUDENTS}",
         key="roster",
-        persist_state="page",
+        persist_state="session",
     )
     try:
         roster = student_ids(pasted)
@@ -93,13 +106,23 @@ def _roster() -> list[str]:
     return roster
 
 
-def _mark(sheet: Worksheet, files: Sequence[tuple[str, bytes]], roster: Sequence[str]) -> None:
-    try:
-        with st.spinner("Marking"):
-            marks = marking.mark_files(sheet, files)
-    except ValueError as error:
-        controls.problem(str(error))
-        return
+def _add_files(*added: ScratchFile) -> None:
+    files = (*st.session_state.get(_FILES, ()), *added)
+    marking.check_count(len(files))
+    st.session_state[_FILES] = files
+
+
+def _mark(sheet: Worksheet, files: tuple[ScratchFile, ...], roster: Sequence[str]) -> None:
+    asked, marks = st.session_state.get(_MARKS, (None, None))
+    if asked != (sheet, [file.path for file in files]):
+        try:
+            with st.spinner("Marking"):
+                named = [(file.name, file.path) for file in files]
+                marks = CHORES.call(marking.mark_paths, sheet, named)
+        except ValueError as error:
+            controls.problem(str(error))
+            return
+        st.session_state[_MARKS] = (sheet, [file.path for file in files]), marks
     students = sorted({*marks.students, *roster})
     absent = len(students) - len(marks.students)
     shell.finding(
@@ -108,9 +131,11 @@ def _mark(sheet: Worksheet, files: Sequence[tuple[str, bytes]], roster: Sequence
     )
     if marks.students:
         with st.container(horizontal=True):
-            printable.download("Marks (CSV)", "marks.csv", lambda: csv_text(marks.rows(roster)))
-            printable.download(
-                "Answer key (CSV)", "key.csv", lambda: csv_text(marking.key_rows(sheet, students))
+            download("Marks (CSV)", "marks.csv", partial(CHORES.call, marks.csv, roster))
+            download(
+                "Answer key (CSV)",
+                "key.csv",
+                partial(CHORES.call, marking.key_csv, sheet, students),
             )
     else:
         shell.prose("Are the class code and the lessons above the ones that you handed out?")

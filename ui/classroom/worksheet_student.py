@@ -1,6 +1,7 @@
 """The worksheet as a student sees it. What they type is in the URL, so a reload keeps it."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -12,10 +13,15 @@ from course.catalog import PAGES, Link
 from course.question import Question
 from course.questions import QUESTION_NAMES
 from course.worksheet import MAX_ANSWER_LENGTH, Worksheet, read_answer, student_id
-from ui import controls, shell
+from ui import controls, shell, uploads
 from ui.classroom import printable, sharing
+from ui.classroom.downloads import download
 from ui.markup import rich, tag, verbatim
 from ui.number_text import counted
+from ui.scratch import ScratchFile
+
+_OWNER, _SET_ASIDE = "_sheet_owner", "_sheets_set_aside"
+_MOST_SET_ASIDE = 20
 
 
 def worksheet(sheet: Worksheet) -> None:
@@ -34,20 +40,15 @@ def _work(sheet: Worksheet) -> None:
         "",
         lambda typed: student_id(typed) if typed.strip() else None,
         placeholder="Type it and press Enter",
+        on_change=_typed_id,
+        args=[sheet],
         width=320,
     )
     with st.expander("Go on from a saved answer file"):
-        st.file_uploader(
-            "Your answer file",
-            key="saved_answers",
-            max_upload_size=1,
-            on_change=_load,
-            args=[sheet],
-        )
-        if message := st.session_state.pop("_load_message", ""):
-            controls.problem(message)
+        uploads.box("Your answer file", "saved_answers", partial(_load, sheet), max_upload_size=1)
     if not student:
         return
+    st.session_state[_OWNER] = sheet.class_code, student
 
     shell.prose("Type numbers in any usual way: `0.25`, `1/4`, `6e-8`, `2^-24`, `inf` or `NaN`.")
     questions = sheet.questions(student)
@@ -62,9 +63,7 @@ def _work(sheet: Worksheet) -> None:
     with st.container(horizontal=True):
         if st.button("Save my answers", key="save_answers", type="primary", icon=":material/save:"):
             _save(sheet, student)
-        printable.download(
-            "Copy to print", "worksheet.html", lambda: printable.worksheets(sheet, [student])
-        )
+        download("Copy to print", "worksheet.html", lambda: printable.worksheets(sheet, [student]))
 
 
 def _ask(number: int, name: str, question: Question) -> None:
@@ -76,7 +75,6 @@ def _ask(number: int, name: str, question: Question) -> None:
         partial(_check, question),
         max_chars=MAX_ANSWER_LENGTH,
         autocomplete="off",
-        persist_state="page",
         width=320,
     )
 
@@ -104,20 +102,36 @@ def _save(sheet: Worksheet, student: str) -> None:
     )
 
 
-def _load(sheet: Worksheet) -> None:
-    state = st.session_state
-    if not (upload := state["saved_answers"]):
-        return
+def _typed_id(sheet: Worksheet) -> None:
+    with suppress(ValueError):  # the box says what is wrong with it
+        _hand_to(sheet, student_id(st.session_state["student"]))
+
+
+def _hand_to(sheet: Worksheet, student: str) -> None:
+    """Another ID has other numbers. The last one's answers wait, in case that was a slip."""
+    state, newcomer = st.session_state, (sheet.class_code, student)
+    owner = state.get(_OWNER, newcomer)
+    if owner != newcomer:
+        set_aside = state.setdefault(_SET_ASIDE, {})
+        set_aside[owner] = {name: controls.value(_key(name)) for name in sheet.names}
+        theirs = set_aside.pop(newcomer, {})
+        controls.change({_key(name): theirs.get(name) or "" for name in sheet.names})
+        if len(set_aside) > _MOST_SET_ASIDE:
+            del set_aside[next(iter(set_aside))]
+    state[_OWNER] = newcomer
+
+
+def _load(sheet: Worksheet, upload: ScratchFile) -> None:
     try:
-        file = marking.open_for(sheet, upload.getvalue())
+        file = marking.open_for(sheet, upload.path.read_bytes())
     except ValueError as error:
-        state["_load_message"] = f"{upload.name} was not loaded. {error}"
-        return
-    state["student"] = file.student
-    for name in sheet.names:
-        if typed := file.answers.get(name):  # a blank in the file does not wipe out newer work
-            state[_key(name)] = typed
-    state["_load_message"] = marking.differences(sheet, file)
+        raise ValueError(f"{error} It was not loaded.") from None
+    _hand_to(sheet, file.student)
+    # A blank in the file does not wipe out the same student's newer work.
+    answers = {_key(name): typed for name in sheet.names if (typed := file.answers.get(name))}
+    controls.change({"student": file.student, **answers})
+    if difference := marking.differences(sheet, file):
+        raise ValueError(f"Loaded. {difference}")
 
 
 def _key(name: str) -> str:

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import lru_cache
 
+from numerics.core.exact import Number
 from numerics.core.formats import Format
 from numerics.experiments.mx_steps import BlockSteps, element_grid
 from numerics.scaling.mx import ELEMENTS, INT8, SCALE, element_format
@@ -22,6 +24,14 @@ def on_the_grid(steps: BlockSteps) -> Html:
     return tag("div", _summary(steps), _plot(steps), _legend(steps), class_="mx-block")
 
 
+def mx_name(element: Format) -> str:
+    """The standard's name, with the element where two share it."""
+    if element.name == "e1m2":  # not in the standard
+        return "MX E1M2"
+    name = "MXINT8" if element == INT8 else f"MXFP{element.bits}"
+    return name if element == INT8 or element.bits == 4 else f"{name} {format_label(element)}"
+
+
 def scale_text(steps: BlockSteps) -> str:
     return "NaN" if steps.is_nan else power(2, steps.exponent)
 
@@ -38,7 +48,7 @@ def _summary(steps: BlockSteps) -> Html:
         markup.stat(
             "3. Divide and round",
             format_label(element),
-            f"{element.max_code} sizes and zero",
+            f"{element.max_code} sizes and zero: {mx_name(element)}",
             "mantissa",
         ),
         markup.stat(
@@ -69,8 +79,14 @@ def _grid_lines(steps: BlockSteps) -> Iterator[Html]:
         height, labels = _height(size, element), []
         if labelled - height >= _LABEL_GAP:
             labelled = height
-            labels = [tag("span", short(size, 3)), tag("span", short(size * steps.scale, 3))]
+            labels = [tag("span", _tick(each)) for each in (size, size * steps.scale)]
         yield tag("div", *labels, class_="mx-line", style=f"bottom:{height}%")
+
+
+def _tick(size: float) -> str:
+    fraction, exponent = math.frexp(size)
+    is_long_power = fraction == 0.5 and not 2**-4 <= size < 2**17
+    return power(2, exponent - 1) if is_long_power else short(size, 3, spare=3)
 
 
 def _plot(steps: BlockSteps) -> Html:
@@ -135,12 +151,20 @@ def ledger(steps: BlockSteps) -> Html:
     columns = (steps.values, steps.scaled, steps.elements, steps.decoded, steps.errors)
     rows = []
     for code, fate, *row in zip(steps.codes.tolist(), _fates(steps), *columns, strict=True):
-        value, scaled, element, decoded, error = (short(number, 3) for number in row)
+        value, scaled, element, decoded = (short(number, 3) for number in row[:-1])
+        error = short(_as_on_paper(row[3], row[0]), 3)
         marked = decoded if fate == "kept" else tag("span", decoded, class_=f"mx-key-{fate}")
         rows.append((value, scaled, element, _code(code, steps.element), marked, error))
     half = -(-len(rows) // 2) if len(rows) > 8 else len(rows)
     tables = (markup.table(_HEADER, part) for part in (rows[:half], rows[half:]) if part)
     return tag("div", *tables, class_="mx-ledger")
+
+
+def _as_on_paper(decoded: float, value: float) -> Number:
+    """3 − 3.2 is −0.2, though not in float64."""
+    if not math.isfinite(decoded - value) or decoded == value:
+        return decoded - value
+    return Fraction(decoded) - Fraction(repr(float(value)))
 
 
 @lru_cache(maxsize=1024)

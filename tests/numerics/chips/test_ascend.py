@@ -1,8 +1,12 @@
+import dataclasses
+import itertools
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from numerics.chips import ascend
 from numerics.chips.ascend import Config, Placement, check
 from numerics.chips.ascend_calls import host_calls, kernel_calls
 from numerics.chips.ascend_layouts import journey
@@ -135,3 +139,16 @@ def test_scale_offsets_match_huaweis_formulas():
     assert (nd == i * 6 + j).all() and (l1 == tiled).all() and (l0 == tiled).all()
     nd, l1, l0 = (stage.offsets.T for stage in journey("scaleB", (5, 40)))
     assert (nd == j // 2 * 80 + 2 * i + j % 2).all() and (l1 == tiled).all() and (l0 == tiled).all()
+
+
+@pytest.mark.parametrize("element", ["e4m3", "e2m1"])
+@pytest.mark.parametrize("k", [1, 33, 70, 96, 130, 1000])
+def test_all_the_fixes_name_one_size_and_it_meets_every_rule(element, k):
+    places = [ascend.Placement(at, "ND", turned) for at in ("GM", "UB") for turned in (False, True)]
+    for placements in itertools.product(places, repeat=4):
+        config = ascend.Config(7, 9, k, element, element, *placements)
+        fixes = " ".join(fix for rule in ascend.check(config) for fix in rule.fixes)
+        sizes = set(re.findall(r"\b([MNK]) (?:from \d+ to|with zeros to|=) (\d+)", fixes))
+        assert len(dict(sizes)) == len(sizes), fixes
+        padded = dataclasses.replace(config, **{axis.lower(): int(size) for axis, size in sizes})
+        assert not any(rule.fixes for rule in ascend.check(padded)), fixes

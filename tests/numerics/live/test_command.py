@@ -26,6 +26,12 @@ def instant(monkeypatch, tmp_path):
     Path("recording.json").write_text("mine")
 
 
+def test_fp8_names_the_format_that_is_swept():
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    assert parser.parse_args(["--formats", "FP8", "bf16"]).formats == ["e4m3", "bf16"]
+
+
 def test_the_command_writes_a_file_that_reads_back_without_streamlit(tmp_path):
     (tmp_path / "streamlit.py").write_text("raise ImportError")
     command = [sys.executable, "-m", "numerics.live", "--seconds", "0.5", "--formats", "FP32"]

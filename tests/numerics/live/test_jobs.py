@@ -1,3 +1,4 @@
+import os
 import platform
 import time
 from itertools import pairwise
@@ -9,9 +10,8 @@ from numerics.live import jobs
 
 
 @pytest.fixture
-def queue(monkeypatch):
-    monkeypatch.setattr(jobs, "IDLE_EXIT_AFTER", 1.0)
-    return jobs.JobQueue()
+def queue():
+    return jobs.JobQueue(idle_exit_after=1.0)
 
 
 def submit(queue, name, share_as=None, options=None, visitor="visitor", **arguments):
@@ -122,3 +122,20 @@ def test_a_full_line_refuses_more(queue, monkeypatch):
     with pytest.raises(ValueError, match="already waiting"):
         submit(queue, "count", frames=1)
     job.leave("visitor")
+
+
+def test_a_job_goes_on_unwatched_while_its_visitor_is_there(queue, monkeypatch):
+    monkeypatch.setattr(jobs, "ABANDONED_AFTER", 0.2)
+    job, there = submit(queue, "count", frames=10**6, pause=0.01), [True]
+    job.watch("visitor", lambda: there[0])
+    wait(lambda: len(job.frames) > 60 or not job.active)
+    assert job.state == "running"
+    there[0] = False
+    wait(lambda: job.state == "stopped")
+
+
+def test_a_call_runs_elsewhere_and_passes_on_a_refusal(queue):
+    assert queue.call(divmod, 7, 2) == (3, 1)
+    assert queue.call(os.getpid) != os.getpid()
+    with pytest.raises(ValueError, match="invalid literal"):
+        queue.call(int, "seven")

@@ -1,7 +1,8 @@
 import pytest
 
 from numerics.measurements.peaks import CHIPS, find_chip, matmul_intensity
-from numerics.measurements.timings import Timing, matmul_tflops, parse_ms, parse_size
+from numerics.measurements.timings import RuleTrial, Timing, matmul_tflops, parse_ms
+from ui.lessons.timing.time_text import judged
 
 
 def test_the_median_ignores_a_cold_call_that_ruins_the_mean():
@@ -38,13 +39,6 @@ def test_what_is_not_a_time_is_refused(text):
         parse_ms(text)
 
 
-def test_sizes():
-    assert {parse_size(text) for text in ("4096", "4,096", "4 096", "2^12", "4096.0")} == {4096}
-    for text in ("0", "1.5", "nan", "inf", "1e400", "-4"):
-        with pytest.raises(ValueError, match="matrix size"):
-            parse_size(text)
-
-
 @pytest.mark.parametrize(
     ("reported", "chip"),
     [
@@ -70,3 +64,20 @@ def test_the_roof_is_a_slope_and_then_a_ceiling():
     assert (t4.roof("fp16", 100), t4.ridge("fp16"), t4.roof("fp16", 1000)) == (32, 203.125, 65)
     assert [t4.is_impossible("fp32", rate) for rate in (8.1, 8.2)] == [False, True]
     assert [t4.is_impossible("bf16", rate) for rate in (9, 66)] == [False, True]
+
+
+STEADY, NOISY = (1.0, 1.01, 0.99, 1.0), (0.7, 1.0, 1.0, 1.1, 1.6, 2.0)
+
+
+@pytest.mark.parametrize(
+    ("device", "chosen", "honest", "verdict"),
+    [
+        ("GPU", Timing((1.4,) * 4, 10, True), STEADY, "rules are the same"),
+        ("CPU", Timing((1.4,) * 4, 10, False), STEADY, "rules are the same"),
+        ("GPU", Timing((1.4,) * 4, 0, True), NOISY, "own spread"),
+        ("GPU", Timing((1.4,), 10, True), STEADY, "1.4 times too long"),
+        ("GPU", Timing((0.1,) * 4, 10, False), STEADY, "10 times too short"),
+    ],
+)
+def test_noise_is_not_blamed_on_the_rules(device, chosen, honest, verdict):
+    assert verdict in judged(RuleTrial(device, "fp32", 8, chosen, Timing(honest, 10, True)))

@@ -10,6 +10,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+import numerics as nm
 from numerics.reading import file_arrays
 from numerics.reading.file_arrays import Limits, tiles, upload_limits
 from numerics.reading.tensor_files import load_tensors, open_tensors
@@ -231,3 +232,15 @@ def test_printed_tensors_keep_their_names_shapes_and_types(tmp_path):
 def test_wrong_text_gets_a_message(tmp_path, text, cause):
     with pytest.raises(ValueError, match=cause):
         from_text(tmp_path, text)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_an_archive_that_cannot_be_unpacked_by_degrees_is_refused_unread(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "bomb.npz", "w", method) as archive:
+        archive.writestr("x.npy", bytes(20_000_000))
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="bzip2, LZMA"):
+        nm.load_tensors(tmp_path / "bomb.npz")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5e6

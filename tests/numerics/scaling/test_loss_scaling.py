@@ -86,3 +86,14 @@ def test_a_dynamic_run_skips_exactly_the_steps_that_overflow():
     assert 0 < run.skipped.sum() < 100
     np.testing.assert_array_equal(run.skipped, run.log2_scale >= run.log2_ceiling)
     assert (2**run.log2_scale).tolist() == list(scales_from_torch(run.skipped, 2.0**24, 10))
+
+
+@pytest.mark.parametrize("counts", [(3500, 3, 2700), (1999, 0, 1), (0, 2, 0), (4000, 1, 1999)])
+def test_whole_stretches_agree_with_single_steps(counts):
+    states = [loss_scaling.DynamicScale()]
+    for count, overflowed in zip(counts, (False, True, False), strict=True):
+        state = states[-1]
+        for _ in range(count):
+            state = state.after(overflowed)
+        states.append(state)
+    assert loss_scaling.through_overflows(*counts) == states

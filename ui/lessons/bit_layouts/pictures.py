@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 
 import numpy as np
 
 from numerics.core.codes import decode
+from numerics.core.exact import Number, as_exact
 from numerics.core.formats import Format
 from numerics.experiments.anatomy import Anatomy, spacing_at
-from numerics.reading.parse import parse_number
 from ui import charts, markup, palette
 from ui.markup import Html, stat, tag
-from ui.number_text import exact, format_label, power, short, telling_digits
+from ui.number_text import equals, exact, format_label, power, short, telling_digits
 
 _LABELLED_BELOW = {"bf16", "dlfloat16", "e5m2", "e3m2", "e2m1"}  # these have a neighbour above
 _CLASS_COLOURS = {"normal": "kept", "subnormal": "subnormal", "zero": "lost"}
@@ -28,7 +27,6 @@ def equation(number: Anatomy) -> Html:
             "div", f"This code is set aside for {exact(number.value)}.", class_="pl-equation"
         )
     is_normal = number.kind == "normal"
-    result = short(number.value, telling_digits(fmt) + 8)
     field = number.exponent_field if is_normal else 1
     return tag(
         "div",
@@ -37,21 +35,31 @@ def equation(number: Anatomy) -> Html:
         part(f"2^({field} − {fmt.bias})", "exponent"),
         "×",
         part(f"({int(is_normal)} + {number.mantissa}/{1 << fmt.mantissa_bits})", "mantissa"),
-        tag("b", f"{'=' if parse_number(result) == number.value else '≈'} {result}"),
+        tag("b", equals(as_exact(number.value), telling_digits(fmt) + 8)),
         class_="pl-equation",
     )
 
 
-def facts(number: Anatomy, error: Fraction | None, code: str) -> Html:
+def facts(number: Anatomy, typed: Number | None, code: str) -> Html:
     digits, finite = telling_digits(number.fmt), math.isfinite(number.value)
     below, above = (number.neighbour(direction) for direction in (-1, 1))
     return markup.stats(
         stat("Class", number.kind, f"code {code}", _CLASS_COLOURS.get(number.kind, "overflowed")),
-        stat("Neighbour below", short(below.value, digits) if below else "none"),
-        stat("Neighbour above", short(above.value, digits) if above else "none"),
+        stat("Neighbour below", short(as_exact(below.value), digits) if below else "none"),
+        stat("Neighbour above", short(as_exact(above.value), digits) if above else "none"),
         stat("Spacing here", short(spacing_at(number.value, number.fmt), 3) if finite else "none"),
-        stat("Error", "none" if error is None else short(error, 3), "stored − typed"),
+        stat("Error", *_error(number, typed)),
     )
+
+
+def _error(number: Anatomy, typed: Number | None) -> tuple[str, str]:
+    if (error := number.error_from(typed)) is not None:
+        return short(error, 3), "stored − typed"
+    if typed is None:
+        return "none", "a code is exact"
+    if typed == number.value or (typed != typed and math.isnan(number.value)):
+        return "none", "stored as typed"
+    return "unbounded", f"it became {short(number.value)}"
 
 
 def aligned(numbers: Sequence[Anatomy], chosen: Format) -> Html:

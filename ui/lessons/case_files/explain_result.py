@@ -11,7 +11,7 @@ from ui import controls, figures, shell
 from ui.lessons.case_files import pictures
 from ui.shell import Preset
 
-_SHOWN = 6
+_SHOWN, _ENTRIES_SHOWN = 6, 16
 _ON_A_TPU = {
     "mine_a": "[[0.3744, 0.1656],\n [0.4707, 0.1663]]",
     "mine_b": "[[0.3946, 0.1186],\n [0.1569, 0.3145]]",
@@ -67,7 +67,8 @@ def explain_my_result() -> None:
         "**Simulated**. These are the best modes; the CSV ranks them all",
     )
     header, rows = pictures.side_by_side(explanation)
-    figures.table(header, rows, "best_mode", "Your result beside the best mode's", "**Simulated**")
+    alt = "Your result beside the best mode's"
+    figures.table(header, rows, "best_mode", alt, "**Simulated**", shown=slice(_ENTRIES_SHOWN))
 
 
 def _verdict(explanation: Explanation) -> str:

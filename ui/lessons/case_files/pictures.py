@@ -10,10 +10,9 @@ from numerics.experiments.reproductions import Curve, Intermediate
 from numerics.report.explain import Candidate, Explanation, Mode
 from ui import charts, palette
 from ui.markup import Html, tag
-from ui.number_text import counted, short
+from ui.number_text import counted, rounded, short
 
 _DIGITS = 8
-_MOST_ENTRIES_SHOWN = 16
 
 
 def numbers(values: Any) -> str:
@@ -43,10 +42,12 @@ def stage_rows(stages: Sequence[Intermediate]) -> Iterator[Sequence[object]]:
 def _card(stage: Intermediate) -> Html:
     parts, style = [tag("span", stage.label), tag("b", _block(stage.got))], ""
     if stage.wrong.any():
-        parts.append(tag("small", "✗ should be ", _block(stage.wanted)))
+        hopeless = np.isnan(stage.wanted).all()
+        note = ["✗ NaN even in FP64"] if hopeless else ["✗ should be ", _block(stage.wanted)]
+        parts.append(tag("small", *note))
         style = " cf-wrong"
     elif stage.wanted is not None:
-        parts.append(tag("small", "✓ right"))
+        parts.append(tag("small", "✓ right" if stage.is_exact else "✓ right, but for rounding"))
         style = " cf-right"
     return tag("li", *parts, class_=f"cf-stage{style}")
 
@@ -115,10 +116,10 @@ def side_by_side(explanation: Explanation) -> tuple[Sequence[str], list[Sequence
     rows: list[Sequence[object]] = [
         (
             f"[{at[0]}, {at[1]}]",
-            short(float(printed.values[at]), min(17, int(printed.digits[at]))),
+            rounded(float(printed.values[at]), min(17, int(printed.digits[at]))),
             short(float(best.result[at]), min(17, max(9, int(printed.digits[at])))),
             f"{best.matched[at]} of {printed.digits[at]}",
         )
-        for at in places[:_MOST_ENTRIES_SHOWN]
+        for at in places
     ]
     return ("Entry", "Yours", mode_names(best.modes)[0], "Digits"), rows

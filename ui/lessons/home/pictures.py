@@ -8,6 +8,7 @@ from numerics.core.arrays import Array
 from numerics.core.colours import blend, rgb
 from numerics.core.formats import Format
 from numerics.experiments.fractal import MOST_STEPS, escape_times
+from ui.chores import in_worker
 from ui.images import indexed_png
 from ui.markup import Html, tag
 
@@ -15,9 +16,11 @@ _SIZE = (440, 270)
 _RAMP = ("#0e1638", "#2458c6", "#62b6e8", "#fff4d6", "#e09200", "#a03214")
 
 
-@lru_cache(maxsize=24)
+_escape_times = in_worker(escape_times, remember=24)
+
+
 def times(mantissa_bits: int) -> Array:
-    return escape_times(Format("home", 8, mantissa_bits), *_SIZE)
+    return _escape_times(Format("home", 8, mantissa_bits), *_SIZE)
 
 
 @lru_cache(maxsize=24)

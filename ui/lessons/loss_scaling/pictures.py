@@ -98,5 +98,5 @@ def over_time(run: DynamicRun) -> charts.Chart:
         ],
         charts.axis("Training step"),
         charts.axis("Loss scale (power of two)"),
-        height=270,
+        height=255,
     )

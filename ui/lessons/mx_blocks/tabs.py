@@ -9,10 +9,10 @@ from numerics.experiments.scheme_survey import SchemeScore, score_scheme
 from numerics.scaling.mx import BLOCK_SIZE
 from numerics.scaling.schemes import MX, SCHEMES, Scheme
 from ui import controls, figures, markup, samples, shell
-from ui.common.mx_block import ELEMENT_CHOICES
+from ui.common.mx_block import ELEMENT_CHOICES, mx_name
 from ui.common.mx_walkthrough import show_grid, show_steps
 from ui.lessons.mx_blocks import pictures
-from ui.number_text import decibels, format_label, harmed, short
+from ui.number_text import decibels, harmed, short
 
 _TENSORS = {"Activations": "activations", "Weights": "weights", "Gradients": "activation_gradients"}
 _BLOCK_SIZES = (4, 8, 16, 24, 32, 48, 64, 128)
@@ -93,7 +93,8 @@ def bits_and_noise(rule: str) -> None:
     )
     rows = [(score.scheme.name, *_cells(score)) for score in scores]
     alt = "Signal-to-noise against bits per value, for each scheme"
-    figures.chart(pictures.quality_against_bits(scores), "bits_and_noise", alt, samples.ORIGIN)
+    chart, header = pictures.quality_against_bits(scores), ("Scheme", *_HEADER)
+    figures.chart(chart, "bits_and_noise", alt, samples.ORIGIN, lambda: [header, *rows])
     narrow = next(score for score in scores if score.scheme.element.bits == 4)
     shell.finding(
         f"The best here is **{scores[0].scheme.name}**, at "
@@ -101,15 +102,15 @@ def bits_and_noise(rule: str) -> None:
         f"**{narrow.scheme.name}**, at {decibels(narrow.signal_to_noise)} dB."
     )
     alt = "The schemes from best to worst"
-    figures.table(("Scheme", *_HEADER), rows, "scheme_scores", alt, samples.ORIGIN)
+    figures.table(header, rows, "scheme_scores", alt, samples.ORIGIN)
 
 
 def _mx(element: Format, rule: str, size: int = BLOCK_SIZE) -> Scheme:
-    return MX(f"MX {format_label(element)}", element, size, rule)
+    return MX(mx_name(element), element, size, rule)
 
 
 def _cells(score: SchemeScore) -> tuple[str, str, str]:
-    return f"{score.bits_per_value:.2f}", decibels(score.signal_to_noise), harmed(score.flushed)
+    return short(score.bits_per_value), decibels(score.signal_to_noise), harmed(score.flushed)
 
 
 @lru_cache(maxsize=1024)

@@ -9,7 +9,6 @@ from numerics.chips.ascend import Check, Config, Placement
 from numerics.chips.ascend_calls import host_calls, kernel_calls
 from numerics.chips.ascend_layouts import MATRICES, StoredMatrix, journey
 from numerics.experiments.mx_steps import block_steps
-from numerics.reading.parse import parse_number
 from numerics.scaling.mx import BLOCK_SIZE, ELEMENTS
 from ui import controls, figures, markup, shell
 from ui.lessons.mx_matmul import ascend_pictures as pictures
@@ -58,8 +57,8 @@ def _ask_for_config() -> Config | None:
 
     with controls.row("ascend_sizes"):
         m, n, k = (
-            controls.text(name, f"ascend_{name.lower()}", default, _read_size)
-            for name, default in (("M", "64"), ("N", "128"), ("K", "70"))
+            controls.count(name, f"ascend_{name.lower()}", default, 1, ascend.MAX_SIZE)
+            for name, default in (("M", 64), ("N", 128), ("K", 70))
         )
         templates = {name: name for name in (*ascend.TEMPLATES, "IBShare")}
         template = controls.choice("Template", "ascend_template", templates)
@@ -85,13 +84,6 @@ def _ask_for_placement(name: str) -> Placement:
             f"Is {name} transposed?", f"{key}_transposed", {"No": False, "Yes": True}
         )
     return Placement(position, layout, transposed, source)
-
-
-def _read_size(text: str) -> int:
-    size = parse_number(text)
-    if not 1 <= size <= ascend.MAX_SIZE or size % 1:
-        raise ValueError(f"A size is a whole number from 1 to {ascend.MAX_SIZE:,}.")
-    return int(size)
 
 
 def _sizes(config: Config) -> markup.Html:

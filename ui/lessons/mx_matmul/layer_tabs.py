@@ -9,7 +9,7 @@ from numerics.scaling.block_matmul import scale_exponents
 from numerics.scaling.mx import mx_encode
 from ui import controls, figures, live, markup, samples, shell
 from ui.lessons.mx_matmul import pictures
-from ui.number_text import format_label, percent, short
+from ui.number_text import format_label, percent, rounded, short
 
 _CORNER = 64
 _LIVE_SIZE = 256
@@ -161,7 +161,7 @@ def _show_device_products(frames: list[DeviceProduct]) -> None:
                 short(frame.device_cell, 8),
                 short(frame.simulation_cell, 8),
                 percent(frame.identical),
-                short(frame.from_simulation, 2),
+                rounded(frame.from_simulation, 2),
                 percent(frame.device_error, 3),
                 percent(frame.simulation_error, 3),
             )

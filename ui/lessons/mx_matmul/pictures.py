@@ -91,7 +91,7 @@ def _cells(product: Product) -> Html:
     cells = (
         tag(
             "i",
-            short(value, 3),
+            short(value, 3, spare=1),
             data_pick="cell",
             data_value=cell_label(*place),
             class_="mm-chosen" if place == product.cell else None,

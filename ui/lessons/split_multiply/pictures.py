@@ -1,6 +1,8 @@
 """The grid of partial products, in decimal and in binary, and bars of correct bits."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Context
+from fractions import Fraction
 from itertools import takewhile
 
 from numerics.chips.split import SPLITS
@@ -18,7 +20,7 @@ from numerics.experiments.long_multiply import (
 from numerics.experiments.split_accuracy import FLOAT32
 from ui import charts, palette
 from ui.markup import Html, bit_row, tag
-from ui.number_text import counted, hex_code, short
+from ui.number_text import counted, equals, hex_code, power, rounded, short
 
 FP32 = FORMATS["fp32"]
 _MOST_DIGITS = 18
@@ -27,13 +29,12 @@ _PIECE_NAMES = {"H": "high", "M": "middle", "L": "low"}
 
 def decimal(value: Number) -> str:
     """Every digit if there are few, otherwise the first ones and a mark that says so."""
-    shown = short(value, _MOST_DIGITS)
-    return shown if shown == short(value, 10 * _MOST_DIGITS) else f"≈ {shown}"
+    return short(value, _MOST_DIGITS, spare=0)
 
 
 def roughly(ratio: Number) -> str:
     """Two significant digits: 350,000."""
-    return f"{float(f'{float(ratio):.2g}'):,.0f}" if 10 <= ratio < 1e9 else short(ratio, 2)
+    return f"{float(f'{float(ratio):.2g}'):,.0f}" if 10 <= ratio < 1e9 else rounded(ratio, 2)
 
 
 def decimal_working(product: DecimalProduct) -> Html:
@@ -98,44 +99,49 @@ def _grid(product: LongProduct, write: Callable[[Number], str]) -> Html:
 
 def _ledger(product: DecimalProduct) -> Html:
     """The running total after each pass, with the digits that match the exact product marked."""
-    places = max(map(_places, (*product.running_totals, product.exact)))
-    exact = _padded(product.exact, places)
+    *totals, exact = _lined_up([*product.running_totals, product.exact])
 
-    def row(label: str, total: Number, style: str | None = None) -> Html:
-        text = _padded(total, places)
-        comparable = len(text) == len(exact) and text.partition("×")[2] == exact.partition("×")[2]
-        pairs = zip(text, exact, strict=False) if comparable else ()
+    def row(label: str, parts: tuple[str, str], style: str | None = None) -> Html:
+        figures, ending = parts
+        pairs = zip(figures, exact[0], strict=True) if len(figures) == len(exact[0]) else iter(())
         right = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-        digits = tag("td", tag("b", text[:right]), text[right:])
+        digits = tag("td", tag("b", figures[:right]), figures[right:], ending)
         return tag("tr", tag("th", label, scope="row"), digits, class_=style)
 
-    steps = zip(product.used, product.running_totals, strict=True)
+    steps = zip(product.used, totals, strict=True)
     return tag(
         "table",
         tag("caption", "Running total. Digits that match are underlined."),
         *(row(term if term == "HH" else f"+ {term}", total) for term, total in steps),
-        row("exact", product.exact, "sm-exact"),
+        row("exact", exact, "sm-exact"),
         class_="sm-ledger",
     )
 
 
-def _places(value: Number) -> int:
-    return len(decimal(value).partition(".")[2]) if "×" not in decimal(value) else 0
+def _lined_up(values: Sequence[Number]) -> list[tuple[str, str]]:
+    """Each value's figures and what follows them, with one power of ten and as many places."""
+    size = abs(Fraction(values[-1]))
+    decade = Context().divide(size.numerator, size.denominator).adjusted()
+    shift = 0 if -4 <= decade < _MOST_DIGITS // 2 else decade
+    scaled = [Fraction(value) / Fraction(10) ** shift for value in values]
+    most = _MOST_DIGITS - 1 - (decade - shift)
+    places = next((n for n in range(most) if not any(x * 10**n % 1 for x in scaled)), most)
 
+    def parts(value: Fraction) -> tuple[str, str]:
+        units, left_off = divmod(abs(value) * 10**places, 1)
+        whole, fraction = divmod(units, 10**places)
+        figures = f"{'−' if value < 0 else ''}{whole}" + (
+            f".{fraction:0{places}}" if places else ""
+        )
+        return figures, ("…" if left_off else "") + (f" × {power(10, shift)}" if shift else "")
 
-def _padded(value: Number, places: int) -> str:
-    """With trailing zeros, so that a column lines up on the point."""
-    text = short(value, _MOST_DIGITS)
-    if "×" in text or not places:
-        return text
-    whole, _, fraction = text.partition(".")
-    return f"{whole}.{fraction.ljust(places, '0')}"
+    return [parts(value) for value in scaled]
 
 
 def _pieces_under_bits(name: str, operand: Operand) -> Html:
     """Each piece's eight significant bits stand under the float32 bits of the same worth."""
     rows = [
-        tag("div", tag("b", name), f" = {short(operand.value, 9)} in FP32"),
+        tag("div", tag("b", name), f" {equals(operand.value, 9)} in FP32"),
         bit_row(int(encode(operand.value, FP32)), FP32),
     ]
     for letter, units in aligned_pieces(operand).items():

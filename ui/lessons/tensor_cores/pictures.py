@@ -10,7 +10,7 @@ from numerics.experiments.sum_errors import Growth
 from numerics.experiments.tensor_core_steps import Addend, AlignedBlock, Answer, Comparison, LongDot
 from ui import charts, palette
 from ui.markup import Html, tag
-from ui.number_text import exact, power, short
+from ui.number_text import equals, exact, power, short
 
 METHOD_LABELS = {
     "sequential": "Sequential",
@@ -77,7 +77,7 @@ def _block(block: AlignedBlock, unit: Unit, which: str) -> Html:
 
 def _labels(block: AlignedBlock) -> list[str]:
     products = (f"{_factor(a)} × {_factor(b)}" for a, b in block.factors)
-    return [f"c = {short(block.c.value, 8)}", *products]
+    return [f"c {equals(block.c.value, 8)}", *products]
 
 
 def _factor(value: float) -> str:

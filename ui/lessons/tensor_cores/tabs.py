@@ -12,13 +12,15 @@ from numerics.experiments import sum_errors
 from numerics.experiments.tensor_core_steps import LongDot, long_fp8_dot
 from numerics.reading.parse_table import parse_numbers
 from ui import controls, figures, markup, shell
+from ui.chores import in_worker
 from ui.lessons.tensor_cores import pictures
 from ui.number_text import counted, format_label, percent, short
 
 _SUM_FORMATS = ("bf16", "fp16", "fp32")
+_LONGEST = sum_errors.LONGEST
 _LONG_DOT = 32_768
 
-_error_growth = lru_cache(len(_SUM_FORMATS) * len(sum_errors.SERIES))(sum_errors.error_growth)
+_error_growth = in_worker(sum_errors.error_growth, remember=64)
 
 
 def plain_sums() -> None:
@@ -27,7 +29,8 @@ def plain_sums() -> None:
         series = controls.choice(
             "Terms", "sum_terms", {"Ones": "ones", "Tenths": "tenths", "1/n": "harmonic"}
         )
-    growth, name = _error_growth(series, fmt), format_label(fmt)
+        count = controls.count("Number of terms", "sum_length", _LONGEST, 2, _LONGEST) or _LONGEST
+    growth, name = _error_growth(series, fmt, count), format_label(fmt)
     shell.prose(
         "Start without a tensor core. A **sequential** sum rounds after every term, so as the "
         "total grows it sees less of each one. A **pairwise** sum adds neighbours, then pairs, so "
@@ -46,7 +49,7 @@ def plain_sums() -> None:
     if growth.stuck_after:
         outcome = f"**sticks at {totals['sequential']}** from term {growth.stuck_after:,} on"
     shell.finding(
-        f"These {sum_errors.LONGEST:,} terms add up to {short(growth.exact, 8)}. In {name} the "
+        f"These {count:,} terms add up to {short(growth.exact, 8)}. In {name} the "
         f"sequential sum {outcome}. Pairwise gives {totals['pairwise']}, Kahan {totals['kahan']} "
         f"and the wide accumulator {totals['wide']}."
     )

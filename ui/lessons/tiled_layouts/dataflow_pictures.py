@@ -72,11 +72,11 @@ def _feed(matrix: Array, ticks_to_go: Array, kind: str) -> Html:
 
 
 def _cell(tick: Tick, place: tuple[int, ...]) -> Html:
+    if tick.finished[place]:
+        return Html(f'<i class="tile-done">{_whole(tick.sums[place])}</i>')
     if tick.busy[place]:
         work = f"<small>{_whole(tick.a[place])}×{_whole(tick.b[place])}</small>"
         return Html(f'<i class="tile-busy">{work}{_whole(tick.sums[place])}</i>')
-    if tick.finished[place]:
-        return Html(f'<i class="tile-done">{_whole(tick.sums[place])}</i>')
     return Html("<i></i>")
 
 

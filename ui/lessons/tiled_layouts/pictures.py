@@ -1,17 +1,17 @@
 """A tensor's tiles beside the two ways to store them, and one row of sticks."""
 
-import io
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image
 
 from numerics.chips import tiles
 from numerics.chips.sticks import NO_HOST_DIMENSION, Place, StickLayout
 from numerics.chips.tiles import Side, Stretch, Tiling
+from numerics.core.colours import rgb
 from ui import palette
-from ui.markup import Html, data_uri, scrolling, tag
+from ui.images import indexed_png
+from ui.markup import Html, scrolling, tag
 from ui.number_text import counted
 
 _TILE_COLOURS = palette.SERIES[:7]  # seven, so that no two neighbours match in up to four columns
@@ -72,17 +72,21 @@ def _tile_note(tiling: Tiling) -> str:
 
 
 def element_in_tensor(tiling: Tiling, place: Place) -> Html:
+    """`tiling` is the group of tiles around the element."""
     found = tiling.find(place.host_index)
-    if found is None:
-        body, note = _tensor(tiling, "element", None), "Yours lies outside these tiles"
-    else:
-        number, down, across = found
-        dot = tag("i", class_="tile-dot", style=f"top:{down:.1%};left:{across:.1%}")
-        body, note = _tensor(tiling, "element", number, dot), "Click to pick another element"
+    assert found
+    number, down, across = found
+    dot = tag("i", class_="tile-dot", style=f"top:{down:.1%};left:{across:.1%}")
+    corner, note = list(tiling.tiles[0].first.host_index), "Click to pick another element"
+    if any(corner):
+        note = f"These tiles lie further on, from element {corner}. {note}"
+    body = _tensor(tiling, "element", number, dot, numbered=not any(corner))
     return tag("div", body, tag("small", note), class_="tile-picker")
 
 
-def _tensor(tiling: Tiling, pick: str, chosen: int | None, dot: Html | None = None) -> Html:
+def _tensor(
+    tiling: Tiling, pick: str, chosen: int | None, dot: Html | None = None, numbered: bool = True
+) -> Html:
     """`pick` names what a click chooses. The chosen tile holds `dot`, or else stands out."""
 
     def tracks(side: Side) -> str:
@@ -91,7 +95,7 @@ def _tensor(tiling: Tiling, pick: str, chosen: int | None, dot: Html | None = No
     cells = (
         tag(
             "div",
-            tag("span", number + 1),
+            tag("span", number + 1 if numbered else ""),
             dot if dot and number == chosen else "",
             class_="tile-chosen" if number == chosen and not dot else None,
             data_pick=pick,
@@ -100,7 +104,9 @@ def _tensor(tiling: Tiling, pick: str, chosen: int | None, dot: Html | None = No
         )
         for number in range(len(tiling.tiles))
     )
-    height, width = (side.shown[-1].stop for side in (tiling.down, tiling.across))
+    height, width = (
+        side.shown[-1].stop - side.shown[0].start for side in (tiling.down, tiling.across)
+    )
     shape = f"aspect-ratio:{min(3, max(0.5, width / height)):.3f}"
     grid = f"grid-template:{tracks(tiling.down)}/{tracks(tiling.across)}"
     return tag("div", tag("div", *cells, class_="tile-tensor", style=f"{grid};{shape}"))
@@ -118,12 +124,10 @@ def _memory(stretch: Stretch, chosen: int, lines: int, labels: Sequence[Html]) -
     colours = [palette.NEUTRAL] * 3 + [tile_colour(number) for number in numbers]
     opacity = [0, _FAINT, _FADED] + [_CHOSEN if number == chosen else _FADED for number in numbers]
 
-    image, file = Image.fromarray((marks - tiles.PAST_THE_END).astype(np.uint8)), io.BytesIO()
-    image.putpalette(bytes.fromhex("".join(colours).replace("#", "")))
-    image.save(file, "PNG", transparency=bytes(opacity), compress_level=3)
+    pixels = (marks - tiles.PAST_THE_END).astype(np.uint8)
     picture = tag(
         "img",
-        src=data_uri(file.getvalue()),
+        src=indexed_png(pixels, np.array([*map(rgb, colours)]), opacity),
         alt=f"Memory as {counted(len(owners), 'line')}, coloured by tile",
         style=f"--lines:{len(owners)};height:{len(owners) / lines:.2%}",
     )

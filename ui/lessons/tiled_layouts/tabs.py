@@ -9,7 +9,7 @@ import streamlit as st
 from numerics.chips import work_division
 from numerics.chips.sticks import STICK_BYTES, Place, StickLayout, dot
 from numerics.chips.systolic import Tick, run_systolic
-from numerics.chips.tiles import Tiling
+from numerics.chips.tiles import Tiling, tile_up
 from numerics.core.arrays import Array
 from numerics.experiments import stick_round_trips
 from numerics.reading.parse_shape import parse_integers
@@ -43,6 +43,8 @@ def one_element(tiling: Tiling | None, chosen: int) -> None:
     if tiling is None or place is None:
         return
     layout, coordinates = tiling.layout, place.device_coordinates
+    is_drawn = tiling.find(place.host_index)
+    nearby = st.session_state["_nearby"] = tiling if is_drawn else tile_up(layout, place.host_index)
     header = ("Device dimension", "Size", "Coordinate", "Device stride", "Stride map")
     columns = (layout.device_size, coordinates, layout.device_stride, layout.stride_map)
     rows = list(zip(pictures.dimension_names(layout), *columns, strict=True))
@@ -51,27 +53,28 @@ def one_element(tiling: Tiling | None, chosen: int) -> None:
         ((name, *(f"{n:,}".replace("-", "−") for n in numbers)) for name, *numbers in rows),
     )
     figures.drawing(
-        markup.tag("div", pictures.element_in_tensor(tiling, place), table, class_="tile-element"),
+        markup.tag("div", pictures.element_in_tensor(nearby, place), table, class_="tile-element"),
         "one_element",
         "The element's place in the tensor, its device coordinates, the strides and the stride map",
         lambda: [header, *rows],
         BY_FORMULA,
     )
-    offsets = (
-        _dot_product("index · host strides        ", place.host_index, layout.host_stride),
-        _dot_product("coordinates · stride map    ", coordinates, layout.stride_map),
-        _dot_product("coordinates · device strides", coordinates, layout.device_stride),
+    sums = (
+        *_dot_product("index · host strides", place.host_index, layout.host_stride),
+        *_dot_product("coordinates · stride map", coordinates, layout.stride_map),
+        *_dot_product("coordinates · device strides", coordinates, layout.device_stride),
     )
-    st.html(pictures.code(offsets))
+    parts = (markup.tag("span", part) for part in sums)
+    st.html(markup.tag("div", *parts, class_="pl-formula tile-sums"))
     shell.finding(
         f"Element {list(place.host_index)} is at offset **{place.host_offset:,}** on the host. On "
         f"the device it has coordinates {coordinates} and offset **{place.device_offset:,}**."
     )
 
 
-def _dot_product(name: str, places: Sequence[int], strides: Sequence[int]) -> str:
+def _dot_product(name: str, places: Sequence[int], strides: Sequence[int]) -> tuple[str, str]:
     terms = " + ".join(f"{p}×{stride}" for p, stride in zip(places, strides, strict=True))
-    return f"{name} = {terms.replace('-', '−') or 0} = {dot(places, strides):,}"
+    return name, f"= {terms.replace('-', '−') or 0} = {dot(places, strides):,}"
 
 
 def sticks_and_padding(layout: StickLayout | None) -> None:

@@ -1,11 +1,14 @@
 """Holding a claimed time against what a chip can do."""
 
+from functools import partial
+
 from numerics.measurements.peaks import CHIPS, matmul_intensity
-from numerics.measurements.timings import matmul_tflops, parse_ms, parse_size
+from numerics.measurements.timings import LARGEST_SIZE, matmul_tflops, parse_ms
+from numerics.reading.parse_shape import parse_product_sizes
 from ui import controls, figures, shell
 from ui.lessons.timing import sweep_pictures as pictures
 from ui.lessons.timing.sweep_pictures import FORMAT_OPTIONS, LABELS
-from ui.lessons.timing.time_text import impossible, rate
+from ui.lessons.timing.time_text import duration, impossible, rate
 from ui.number_text import percent
 
 _ORIGIN = "**Published** dense peaks, quoted from the sources below"
@@ -19,7 +22,12 @@ def show() -> None:
     with controls.row("published_peaks"):
         chip = controls.choice("Chip", "peak_chip", CHIPS, "H100 SXM")
         fmt = controls.choice("Format", "peak_format", FORMAT_OPTIONS, "BF16")
-        size = controls.text("Matrix size, n", "peak_size", "4096", parse_size)
+        size = controls.text(
+            "Size: n, or M x K x N",
+            "peak_size",
+            "4096",
+            partial(parse_product_sizes, most=LARGEST_SIZE),
+        )
         ms = controls.text("Your time (ms)", "peak_time", "0.02", parse_ms)
 
     if size and ms:
@@ -27,6 +35,7 @@ def show() -> None:
         alt = "Your result beside the rooflines of published chips"
         origin = f"{_ORIGIN}. Grey roofs are the other chips"
         figures.chart(pictures.claim(chip, fmt, size, tflops), "claim", alt, origin)
+        shell.formula("2 × {:,} × {:,} × {:,} operations".format(*size) + f" in {duration(ms)}")
         if verdict := impossible(chip, fmt, tflops):
             shell.finding(verdict)
         elif fmt not in chip.tflops:

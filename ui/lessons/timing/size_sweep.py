@@ -12,7 +12,7 @@ from ui.lessons.timing import sweep_pictures as pictures
 from ui.lessons.timing.sweep_pictures import FORMAT_OPTIONS, LABELS
 from ui.lessons.timing.time_text import duration, impossible, rate
 from ui.markup import verbatim
-from ui.number_text import counted, percent, short
+from ui.number_text import counted, percent, rounded
 
 _VIEWS = ("Rate", "Time", "Error", "Roofline")
 _BUDGETS = {"3 s": 3.0, "10 s": 10.0, "30 s": 30.0}
@@ -122,7 +122,7 @@ def _about_times(sweep: Sweep) -> str:
 
 def _about_errors(sweep: Sweep) -> str:
     errors = (
-        f"**{short(curve[-1].error, 2)}** in {LABELS[fmt]}" for fmt, curve in sweep.curves.items()
+        f"**{rounded(curve[-1].error, 2)}** in {LABELS[fmt]}" for fmt, curve in sweep.curves.items()
     )
     return (
         f"At the largest sizes the error is {', '.join(errors)}. That includes rounding the inputs "
@@ -137,12 +137,12 @@ def _about_roofline(sweep: Sweep) -> str:
         f"The roofs are the {chip.name}'s published limits"
         if published
         else f"No peak is on file for {verbatim(sweep.device)}, so each ceiling is the best "
-        f"rate measured, and the slope is a copy at {short(chip.gb_per_s, 3)} GB/s, which data in "
+        f"rate measured, and the slope is a copy at {rounded(chip.gb_per_s)} GB/s, which data in "
         "a cache can beat"
     )
     return (
         f"{source}. In {LABELS[best.fmt]}, memory is the limit below "
-        f"**{short(chip.ridge(best.fmt), 3)} operations a byte**, and arithmetic above. A point "
+        f"**{rounded(chip.ridge(best.fmt))} operations a byte**, and arithmetic above. A point "
         "far under both is held back by something else, such as the launch."
     )
 
@@ -161,7 +161,7 @@ def _summaries(sweep: Sweep, chip: Chip | None) -> Iterator[Sequence[object]]:
             f"n = {plateau.size:,}" if plateau else "not reached",
             rate(best.tflops),
             share,
-            short(curve[-1].error, 2),
+            rounded(curve[-1].error, 2),
             reasons.pop(fmt, f"Measured up to n = {curve[-1].size:,}."),
         )
     yield from ((LABELS[fmt], *"––––", reason) for fmt, reason in reasons.items())

@@ -4,7 +4,7 @@ import html
 import math
 from collections.abc import Callable, Sequence
 
-from numerics.measurements.peaks import CHIPS, MATMUL_FORMATS, Chip, matmul_intensity
+from numerics.measurements.peaks import CHIPS, MATMUL_FORMATS, Chip, Sizes, matmul_intensity
 from numerics.measurements.sweep import Point, Sweep, find_plateau
 from numerics.measurements.timings import RuleTrial, Timing
 from ui import charts, palette
@@ -94,7 +94,7 @@ def roofline(sweep: Sweep, chip: Chip | None, other: Sweep | None) -> Chart:
     return Chart(traces, _intensity_axis(), _rate_axis(), _HEIGHT)
 
 
-def claim(chip: Chip, fmt: str, size: int, tflops: float) -> Chart:
+def claim(chip: Chip, fmt: str, size: Sizes, tflops: float) -> Chart:
     """One result under its chip's roof, with the other chips' roofs behind it."""
     others = [other for other in CHIPS.values() if other is not chip and fmt in other.tflops]
     traces = [
@@ -107,7 +107,13 @@ def claim(chip: Chip, fmt: str, size: int, tflops: float) -> Chart:
         )
         for other in others
     ]
-    traces.append(charts.line(*_roof(chip, fmt), f"roof of the {chip.name}", palette.ACCENT))
+    traces.append(
+        charts.line(
+            *_roof(chip, fmt, matmul_intensity(size, fmt)),
+            f"roof of the {chip.name}",
+            palette.ACCENT,
+        )
+    )
     colour, symbol = (
         (palette.OVERFLOWED, "x") if chip.is_impossible(fmt, tflops) else (palette.KEPT, "circle")
     )
@@ -184,8 +190,8 @@ def _limit(
     return charts.line(x, y, name, _COLOURS[fmt], "dot", line={"width": 1.5}, showlegend=listed)
 
 
-def _roof(chip: Chip, fmt: str) -> tuple[list[float], list[float]]:
-    corners = sorted([*_INTENSITIES, chip.ridge(fmt)])
+def _roof(chip: Chip, fmt: str, *reaching: float) -> tuple[list[float], list[float]]:
+    corners = sorted([*_INTENSITIES, chip.ridge(fmt), *reaching])
     return corners, [chip.roof(fmt, intensity) for intensity in corners]
 
 

@@ -7,7 +7,7 @@ from numerics.measurements.timings import REPEATS, WARM_UPS, RuleTrial, Timing
 from ui import controls, figures, live, markup, shell
 from ui.common import device_recording
 from ui.lessons.timing import sweep_pictures as pictures
-from ui.lessons.timing.time_text import compared, duration, impossible, rate
+from ui.lessons.timing.time_text import duration, impossible, judged, rate
 from ui.number_text import counted
 
 
@@ -50,7 +50,7 @@ def _draw(trial: RuleTrial, origin: str) -> None:
     shell.finding(
         f"Your rules give **{duration(chosen.median_ms)}** for {work}, and all three give "
         f"**{duration(honest.median_ms)}**, so yours is "
-        f"{compared(chosen.median_ms, honest.median_ms)}."
+        f"{judged(trial)}."
         + impossible(find_chip(trial.device), trial.fmt, trial.tflops)
         + _remarks(trial)
     )
@@ -72,7 +72,7 @@ def _draw(trial: RuleTrial, origin: str) -> None:
 def _remarks(trial: RuleTrial) -> str:
     chosen, honest = trial.chosen, trial.honest
     remarks = []
-    if not chosen.synchronised and trial.device.endswith("CPU"):
+    if trial.waits_for_nothing:
         remarks.append("A CPU does the work inside the call, so it has nothing to wait for.")
     if len(chosen.samples_ms) == 1:
         low, high = duration(min(honest.samples_ms)), duration(max(honest.samples_ms))

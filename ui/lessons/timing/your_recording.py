@@ -3,14 +3,16 @@
 import streamlit as st
 
 from numerics.measurements.recording import Recording, read_recording
-from ui import controls, figures, shell
+from ui import controls, figures, shell, uploads
 from ui.common import device_recording, tensor_core_check
 from ui.lessons.timing import size_sweep
-from ui.lessons.timing.time_text import compared, duration, rate
+from ui.lessons.timing.sweep_pictures import LABELS
+from ui.lessons.timing.time_text import duration, judged, multiple, rate
 from ui.markup import verbatim
 from ui.number_text import percent
+from ui.scratch import ScratchFile
 
-_LOADED, _PROBLEM = "_recording", "_recording_problem"  # a recording outlasts its uploader
+_LOADED = "_recording"  # its file's name, and what it holds
 
 
 def show() -> None:
@@ -20,30 +22,40 @@ def show() -> None:
         "is installed. Your file is shown only to you."
     )
     st.code("pip install ml_dtypes psutil\npython -m numerics.live", "bash")
-    file = st.file_uploader(
-        "Your recording.json", key="recording_file", on_change=_load, max_upload_size=1
-    )
-    if file and (problem := st.session_state.get(_PROBLEM)):
-        controls.problem(problem)
-
+    uploads.box("Your recording.json", "recording_file", _load, max_upload_size=1)
     with controls.row("your_recording"):
         view = size_sweep.view_controls("file")
     shipped = device_recording.shipped()
-    if loaded := st.session_state.get(_LOADED):
-        _draw(loaded, view, shipped)
-    else:
+    if _LOADED not in st.session_state:
         shell.prose("Until you load one, this is the recording that ships with the app.")
         _draw(shipped, view, None)
+        return
+    name, loaded = st.session_state[_LOADED]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shell.prose(f"Showing your file `{verbatim(name)}`.")
+        st.button("Remove it", on_click=st.session_state.pop, args=[_LOADED, None])
+    _against(loaded, shipped)
+    _draw(loaded, view, shipped)
 
 
-def _load() -> None:
-    """A bad file leaves the last good one in place. Removing the file forgets it."""
-    file = st.session_state["recording_file"]
-    st.session_state[_PROBLEM] = None
-    try:
-        st.session_state[_LOADED] = file and read_recording(file.getvalue())
-    except ValueError as error:
-        st.session_state[_PROBLEM] = str(error)
+def _load(file: ScratchFile) -> None:
+    st.session_state[_LOADED] = file.name, read_recording(file.path.read_bytes())
+
+
+def _against(mine: Recording, shipped: Recording) -> None:
+    best = [
+        {fmt: max(point.tflops for point in curve) for fmt, curve in one.sweep.curves.items()}
+        for one in (mine, shipped)
+    ]
+    rows = [
+        (LABELS[fmt], rate(ours), rate(best[1][fmt]), f"{multiple(best[1][fmt], ours)} as fast")
+        for fmt, ours in best[0].items()
+        if fmt in best[1]
+    ]
+    if rows:
+        header = "Best rate in", "Yours", "The recorded H100", "The H100 is"
+        origin = f"{device_recording.recorded(mine)}, and on the {verbatim(shipped.device)}"
+        figures.table(header, rows, "file_ratio", "Your device against the H100", origin)
 
 
 def _draw(recording: Recording, view: size_sweep.View, other: Recording | None) -> None:
@@ -61,7 +73,7 @@ def _draw(recording: Recording, view: size_sweep.View, other: Recording | None) 
                 duration(trial.chosen.samples_ms[0]),
                 duration(trial.chosen.median_ms),
                 rate(trial.tflops),
-                compared(trial.chosen.median_ms, trial.honest.median_ms),
+                judged(trial),
             )
             for trial in recording.trials
         ]

@@ -11,7 +11,7 @@ from numerics.training.runs import Snapshot, TrainingFrame, colour_error, histor
 from ui import charts, palette
 from ui.images import jpeg
 from ui.markup import Html, tag
-from ui.number_text import percent, power, short
+from ui.number_text import percent, power, rounded
 
 WORST_ERROR = 0.25  # the brightest colour of an error map
 _ERROR_COLOURS = ("#0a0828", "#6e1e82", "#e0571a", "#fff096")
@@ -170,7 +170,7 @@ def scale_text(scale: float) -> str:
 def _measures(snapshot: Snapshot) -> Html:
     return tag(
         "div",
-        _measure("Loss", short(snapshot.loss, 2)),
+        _measure("Loss", rounded(snapshot.loss, 2)),
         _share("Gradients flushed", snapshot.flushed),
         _share("Updates lost", snapshot.lost),
         _measure("Loss scale", scale_text(snapshot.loss_scale)),

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import streamlit as st
 
 from numerics.core.arrays import Array
+from numerics.live.jobs import CHORES
 from numerics.training import picture_files
 from numerics.training.recipes import KEPT_FORMATS, OPERANDS, RECIPES, Recipe, Update
 from numerics.training.targets import SIDE
-from ui import controls
+from ui import controls, uploads
 from ui.number_text import power
+from ui.scratch import ScratchFile
 
 MOST_RECIPES = 4
 UPDATES: dict[str, Update] = {
@@ -26,24 +28,15 @@ _SCALES = {
 
 @dataclass(frozen=True)
 class Upload:
-    file_id: str
     name: str
     picture: Array
 
 
 def pick_recipes(default: tuple[str, ...]) -> list[Recipe]:
     """In the order that they were picked. With none picked, there is still FP32 to look at."""
-    controls.DEFAULTS["train_recipes"] = list(default)
-    names = st.multiselect(
-        f"Recipes, up to {MOST_RECIPES}",
-        list(RECIPES),
-        default,
-        max_selections=MOST_RECIPES,
-        wrap=True,
-        key="train_recipes",
-        bind="query-params",
-    )
-    return [RECIPES[name] for name in names or ["FP32"]]
+    label = f"Recipes, up to {MOST_RECIPES}"
+    picked = controls.ordered(label, "train_recipes", RECIPES, default, MOST_RECIPES)
+    return picked or [RECIPES["FP32"]]
 
 
 def compose() -> Recipe:
@@ -69,22 +62,18 @@ def compose() -> Recipe:
 
 
 def upload() -> Upload | None:
-    """A file is decoded once. The result lives in this visitor's session and nowhere else."""
-    file = st.file_uploader(
+    """Only the shrunken picture is kept, in this visitor's session and nowhere else."""
+    uploads.box(
         f"Your picture. Its middle square is shrunk to {SIDE} × {SIDE}, and no one else sees it.",
-        ["png", "jpg", "jpeg", "webp", "gif", "bmp"],
-        key="train_file",
+        "train_file",
+        _take,
         max_upload_size=picture_files.MAX_BYTES // 10**6,
-        help=picture_files.LIMITS,
+        help=f"PNG, JPEG, WebP, GIF or BMP. {picture_files.LIMITS}",
     )
-    known: Upload | None = st.session_state.pop("_train_upload", None)
-    if file is None:
-        return None
-    if known is None or known.file_id != file.file_id:
-        try:
-            known = Upload(file.file_id, file.name, picture_files.read_picture(file.getvalue()))
-        except ValueError as error:
-            controls.problem(str(error))
-            return None
-    st.session_state["_train_upload"] = known
-    return known
+    kept: Upload | None = st.session_state.get("_train_upload")
+    return kept
+
+
+def _take(file: ScratchFile) -> None:
+    picture = CHORES.call(picture_files.read_picture_file, file)
+    st.session_state["_train_upload"] = Upload(file.name, picture)

@@ -21,7 +21,7 @@ from ui import figures, shell
 from ui.lessons.training_lab import pictures
 from ui.lessons.training_lab.saved_runs import saved_runs
 from ui.lessons.training_lab.settings import UPDATES
-from ui.number_text import counted, percent, short
+from ui.number_text import counted, percent, rounded
 
 _WORTH_A_MENTION = 0.25  # a share of gradients or updates
 
@@ -43,13 +43,13 @@ def verdict(now: TrainingFrame) -> str:
     if now.step == 0:
         return "Before the first step, every recipe has the same random weights."
     if not math.isfinite(seen.loss):
-        outcome = f"**{worst}** has blown up: its loss is **{short(seen.loss)}**."
+        outcome = f"**{worst}** has blown up: its loss is **{rounded(seen.loss)}**."
     elif len(now.snapshots) == 1:
-        outcome = f"**{worst}** has a loss of **{short(seen.loss, 2)}**. Add a recipe to compare."
+        outcome = f"**{worst}** has a loss of **{rounded(seen.loss, 2)}**. Add a recipe to compare."
     elif ratio < CLOSE:
         return f"{when}, all the losses are **within {CLOSE - 1:.0%}** of {yardstick}'s."
     else:
-        outcome = f"**{worst}** has **{short(ratio, 2)} times** the loss of {yardstick}."
+        outcome = f"**{worst}** has **{rounded(ratio, 2)} times** the loss of {yardstick}."
     if seen.skipped > _WORTH_A_MENTION * now.step:
         outcome += f" It skipped **{counted(seen.skipped, 'step')}** that overflowed."
     elif seen.flushed > _WORTH_A_MENTION:
@@ -208,4 +208,4 @@ def _sweep(title: str, setups: dict[str, Setup], names: Sequence[str], key: str)
 def _harm(name: str, yardstick: str, picture: str, setup: Setup) -> str:
     losses = saved_runs().final_losses
     ratio = loss_ratio(losses[name, picture, setup], losses[yardstick, picture, setup])
-    return f"{ratio:.1f}" if math.isfinite(ratio) else short(ratio)
+    return f"{ratio:.1f}" if math.isfinite(ratio) else rounded(ratio)

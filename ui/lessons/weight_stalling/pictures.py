@@ -10,6 +10,7 @@ from numerics.core.exact import Number
 from numerics.core.formats import FORMATS, Format
 from numerics.experiments import stalling
 from ui import charts, palette, samples
+from ui.chores import in_worker
 from ui.markup import Html, tag
 from ui.number_text import format_label
 from ui.quick_plot import curve, plot, round_axis
@@ -18,6 +19,7 @@ STEPS = 1000
 RATES = {
     f"{digit}e-{decade}": digit / 10**decade for decade in range(6, 0, -1) for digit in (1, 2, 3, 5)
 }
+_remedies = in_worker(stalling.remedies, remember=8)  # 0.8 MB each
 
 
 def paths(narrow: Array, wide: Array, name: str) -> Html:
@@ -48,13 +50,9 @@ def path_rows(narrow: Array, wide: Array, name: str) -> list[tuple[object, ...]]
 
 
 def remedy_paths(start: Number, update: float, fmt: Format, seed: int) -> dict[str, Array]:
-    row = list(RATES.values()).index(update)
-    return {name: rows[row] for name, rows in _remedies_at_every_rate(start, fmt, seed).items()}
-
-
-@lru_cache(maxsize=8)  # 0.8 MB each
-def _remedies_at_every_rate(start: Number, fmt: Format, seed: int) -> dict[str, Array]:
-    return stalling.remedies(start, list(RATES.values()), fmt, np.random.default_rng(seed), STEPS)
+    rates = tuple(RATES.values())
+    every_rate = _remedies(start, rates, fmt, seed, STEPS)
+    return {name: rows[rates.index(update)] for name, rows in every_rate.items()}
 
 
 def remedies(by_name: Mapping[str, Array]) -> charts.Chart:

@@ -19,6 +19,15 @@ from ui.number_text import byte_size, counted, decibels, format_label, harmed, p
 _MX_SCHEMES = {name: CANDIDATES[name] for name in ("MXFP4", "MXFP6", "MXFP8", "MXINT8")}
 _RATES = {f"{rate:.0e}".replace("e-0", "e-"): rate for rate in LEARNING_RATES}
 _ROWS_A_PAGE = 40
+_SUMMARY = (
+    "Worst first",
+    "Stored as",
+    "NaN / Inf",
+    "Largest",
+    "FP16 loss scale",
+    "Smallest that passes",
+    "Flushed",
+)
 
 
 @cache
@@ -148,23 +157,26 @@ def all_tensors(verdict: Verdict, skipped: dict[str, str], origin: str) -> None:
             format_func=lambda at: f"{at + 1} to {min(at + _ROWS_A_PAGE, total)} of {total}",
             width=240,
         )
-    rows = [
-        (
-            pictures.name_label(tensor.name),
-            f"{tensor.dtype}, {pictures.shape_text(tensor)}",
-            f"{tensor.nans:,} / {tensor.infinities:,}",
-            short(tensor.largest, 3),
-            _window(tensor.loss_scales["fp16"]),
-            f"{best.scheme}, {byte_size(best.bytes)}" if best else "none",
-            harmed(best.flushed) if best else "",
-        )
-        for tensor, best in verdict.ranked[start : start + _ROWS_A_PAGE]
-    ]
-    first_skipped = max(0, start - len(verdict.ranked))
-    rows += [
-        (pictures.name_label(name), f"Skipped: {why}", "", "", "", "", "")
-        for name, why in list(skipped.items())[first_skipped:][: _ROWS_A_PAGE - len(rows)]
-    ]
-    header = ("Worst first", "Stored as", "NaN / Inf", "Largest", "FP16 loss scale")
-    header_end = ("Smallest that passes", "Flushed")
-    figures.table((*header, *header_end), rows, "all_tensors", "Every tensor", origin)
+
+    def rows(first: int, count: int) -> list[tuple[str, ...]]:
+        found = [_summary(*pair) for pair in verdict.ranked[first : first + count]]
+        rest = list(skipped.items())[max(0, first - len(verdict.ranked)) :][: count - len(found)]
+        return found + [(name, f"Skipped: {why}", *[""] * 5) for name, why in rest]
+
+    page = [(pictures.name_label(name), *cells) for name, *cells in rows(start, _ROWS_A_PAGE)]
+    body = markup.table(_SUMMARY, page)
+    figures.drawing(
+        body, "all_tensors", "Every tensor", lambda: [_SUMMARY, *rows(0, total)], origin
+    )
+
+
+def _summary(tensor: Diagnosis, best: Outcome | None) -> tuple[str, ...]:
+    return (
+        tensor.name,
+        f"{tensor.dtype}, {pictures.shape_text(tensor)}",
+        f"{tensor.nans:,} / {tensor.infinities:,}",
+        short(tensor.largest, 3),
+        _window(tensor.loss_scales["fp16"]),
+        f"{best.scheme}, {byte_size(best.bytes)}" if best else "none",
+        harmed(best.flushed) if best else "",
+    )

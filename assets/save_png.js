@@ -1,4 +1,4 @@
-// Saves any figure as a PNG, with its line of origin, by drawing a copy of it inside an SVG image.
+// Saves any figure as a PNG, with its origin and the settings behind it, by drawing a copy of it inside an SVG image.
 (() => {
   const MARGIN = 16;
   const ZOOM = 2;
@@ -47,8 +47,25 @@
     return colour.startsWith("rgba") ? colourBehind(node.parentElement) : colour;
   }
 
+  // The copy has what the picture needs to stand alone: its lesson, and the controls' values.
+  function captionedCopy(figure) {
+    const caption = Object.assign(document.createElement("p"), { className: "pl-png-caption" });
+    const settings = precisionLab.settings().map((line) => (line.length > 400 ? line.slice(0, 400) + "…" : line));
+    caption.textContent = [document.querySelector("h1").textContent, ...settings].join("  ·  ");
+    figure.append(caption);
+    figure.dataset.saving = "";
+    // What scrolls sideways on a narrow screen is saved whole.
+    const hidden = [...figure.querySelectorAll(".pl-scroll")].map((part) => part.scrollWidth - part.clientWidth);
+    figure.style.minWidth = figure.offsetWidth + Math.max(0, ...hidden) + "px";
+    const [copy, size] = [styledCopy(figure), figure.getBoundingClientRect()];
+    delete figure.dataset.saving;
+    figure.style.minWidth = "";
+    caption.remove();
+    return [copy, size];
+  }
+
   async function saveFigure(figure, name) {
-    const { width, height } = figure.getBoundingClientRect();
+    const [copy, { width, height }] = captionedCopy(figure);
     const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
     const add = (kind) => svg.appendChild(document.createElementNS(svg.namespaceURI, kind));
     svg.setAttribute("width", width + 2 * MARGIN);
@@ -56,7 +73,7 @@
     const holder = add("foreignObject");
     const place = { x: MARGIN, y: MARGIN, width, height, overflow: "visible" };
     for (const key in place) holder.setAttribute(key, place[key]);
-    holder.append(styledCopy(figure));
+    holder.append(copy);
     const background = colourBehind(figure);
     add("style").textContent = await embeddedFonts();
 
