@@ -2,7 +2,8 @@
 export default function ({ setTriggerValue }) {
   const report = ({ target, clientX, clientY }) => {
     const part = target.closest("[data-pick]");
-    if (!part) return;
+    // An article may show the same picture, with settings of its own.
+    if (!part || part.closest("article")) return;
     const { top, left, height, width } = part.getBoundingClientRect();
     const { pick, value } = part.dataset;
     setTriggerValue("click", [pick, value, (clientY - top) / height, (clientX - left) / width]);

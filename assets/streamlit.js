@@ -28,6 +28,7 @@
   const send = wrap(app, "sendBackMsg", (original, message) => {
     const rerun = message.rerunScript;
     if (!rerun) return original(message);
+    if (widgets.hasFragmentIdConflict) rerun.fragmentId = undefined; // or one of the two would not run
     if (rerun.isAutoRerun && (flying || waiting.length)) return;
     const navigates = rerun.isHistoryNavigation || rerun.pageScriptHash !== app.state.currentPageScriptHash;
     const clicks = rerun.widgetStates?.widgets.filter(isClick) ?? [];
@@ -133,7 +134,7 @@
   const opened = new URL(performance.getEntriesByType("navigation")[0].name);
   const isLinked = (tabs) => [...opened.searchParams.keys()].some((key) => tabs.classList.contains("st-key-" + key));
   const untilDrawn = setInterval(() => {
-    if (root.dataset.testScriptState !== "notRunning" || document.querySelector('[data-testid="stSkeleton"]')) return;
+    if (root.dataset.testScriptState !== "notRunning" || document.querySelector('[data-testid="stSkeleton"], article:empty')) return;
     clearInterval(untilDrawn);
     if (!opened.searchParams.has("present")) [...document.querySelectorAll(".stTabs")].find(isLinked)?.scrollIntoView();
   }, 100);

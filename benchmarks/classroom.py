@@ -1,4 +1,4 @@
-"""A class on one server: each student sits on a lesson and moves its slider every three seconds.
+"""A class on one server: each student sits on a lesson and drags its slider every three seconds.
 
 python -m benchmarks.classroom 100 200 300     # class sizes
 python -m benchmarks.classroom 100 --busy      # while others time, train and upload
@@ -47,6 +47,7 @@ async def student(session: Session, seat: int, moves_a_visit: int) -> None:
             await asyncio.sleep(PAUSE * rng.uniform(0.5, 1.5))
             if session.over:
                 break
+            await visitor.fetch_frames()
             seconds = await visitor.move(rng)
             if time.monotonic() > session.start:
                 session.seconds.append(seconds)

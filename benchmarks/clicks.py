@@ -49,7 +49,6 @@ COSTLY: dict[str, list[dict[str, Any]]] = {
         {"tile_tab": "Sticks and padding", "tile_shape": "1000, 1000"},
         {"tile_tab": "A view, compiled", "view_step": "Run"},
     ],
-    "home": [{"home_bits": bits} for bits in (3, 12, 18, 22)],
     "glossary": [{"term": "a " * 5000}],
 }
 

@@ -1,19 +1,26 @@
 """A visitor without a browser: it speaks Streamlit's websocket protocol to a local server."""
 
 import asyncio
+import html
+import json
 import random
+import re
 import time
 from dataclasses import dataclass
 from typing import Any
 
 import requests
+from streamlit.components.v2.bidi_component.main import _make_trigger_id
 from streamlit.proto.AutoRerun_pb2 import AutoRerun
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import ClientConnection, connect
 
-_WIDGETS = ("slider", "button", "download_button", "file_uploader", "text_input", "text_area")
+_WIDGETS = ("slider", "button", "download_button", "file_uploader", "text_input", "text_area",
+            "bidi_component")  # fmt: skip
+_SLIDERS = re.compile('data-sliders="([^"]*)"')
+_RETRY_SECONDS, _MOST_TRIES = 0.15, 12  # as in assets/stage.js
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,12 @@ class Visitor:
         self.widgets: dict[str, Widget] = {}  # by id, in the page's order
         self.states: dict[str, WidgetState] = {}
         self.tabs: dict[str, list[str]] = {}  # each row's labels, by its key
+        self.fetched: set[str] = set()
         self.errors: list[str] = []
         self.session_id = self.page_hash = self.primary_colour = ""
         self.refreshing: AutoRerun | None = None  # a live panel's request to be polled
         self.bytes_received = 0
+        self.decks: dict[str, str] = {}  # the name of each main slider's frames, by its key
 
     @classmethod
     async def arrive(cls, url: str, path: str) -> "Visitor":
@@ -88,6 +97,9 @@ class Visitor:
             element = getattr(message.delta.new_element, kind)
             if kind == "exception":
                 self.errors.append(element.message)
+            elif kind == "html" and (found := _SLIDERS.search(element.body, endpos=1000)):
+                sliders = json.loads(html.unescape(found[1]))
+                self.decks = {key: name for key, (_, name) in sliders.items()}
             elif kind in _WIDGETS:
                 self.widgets[element.id] = Widget(kind, element, message.delta.fragment_id)
         return message
@@ -110,6 +122,23 @@ class Visitor:
             state.double_array_value.data.append(control.min + stop * control.step)
         self.states[control.id] = state
         return await self.rerun(widget.fragment)
+
+    async def fetch_frames(self) -> float:
+        """What a browser does when a hand nears the first slider. Seconds until they are in."""
+        start, slider = time.perf_counter(), self.first("slider")
+        name = self.decks.get(slider.proto.id.rpartition("-")[2]) if slider else None
+        for _ in range(_MOST_TRIES if name and name not in self.fetched else 0):
+            stage = self.first("bidi_component", "frames")
+            assert stage
+            assert name
+            ask = json.dumps([{"event": "wanted", "value": name}])
+            trigger = _make_trigger_id(stage.proto.id, "events")
+            await self.rerun(stage.fragment, WidgetState(id=trigger, json_trigger_value=ask))
+            if len(self.widgets[stage.proto.id].proto.bytes) > len(name):
+                self.fetched.add(name)
+                break
+            await asyncio.sleep(_RETRY_SECONDS)
+        return time.perf_counter() - start
 
     async def press(self, key: str) -> None:
         button = self.first("button", key)

@@ -13,27 +13,31 @@ class Page:
     question: str
 
 
-_NUMBER, _TRAINING, _CHIP, _WORK = "One number", "Training", "Inside the chip", "Your own work"
+CORE, CHIP, WORK = "The core path", "Inside the chip", "Workbenches"
 
 LESSONS = (
-    Page("bit_layouts", "Bit layouts", _NUMBER, "view_week", "What do the bits of a float mean?"),
-    Page("rounding", "Rounding", _NUMBER, "straighten", "Where does a number go if it won't fit?"),
-    Page("split_multiply", "Split multiply", "Many numbers", "grid_on",
-         "How can a 16-bit multiplier give a 32-bit answer?"),
-    Page("mx_blocks", "MX blocks", "Many numbers", "view_module",
+    Page("why_fewer_bits", "Why fewer bits?", CORE, "compress",
+         "What does a model gain by throwing bits away?"),
+    Page("bit_layouts", "Bit layouts", CORE, "view_week", "What do the bits of a float mean?"),
+    Page("rounding", "Rounding", CORE, "straighten", "Where does a number go if it won't fit?"),
+    Page("mx_blocks", "MX blocks", CORE, "view_module",
          "How can four bits be enough for a weight?"),
-    Page("loss_scaling", "Loss scaling", _TRAINING, "bar_chart",
+    Page("mixed_precision", "Mixed precision", CORE, "cycle",
+         "Which parts of training can do with 16 bits?"),
+    Page("loss_scaling", "Loss scaling", CORE, "bar_chart",
          "Why do small gradients vanish, and what brings them back?"),
-    Page("weight_stalling", "Weight stalling", _TRAINING, "trending_flat",
+    Page("weight_stalling", "Weight stalling", CORE, "trending_flat",
          "Why does a weight stop moving while its updates keep coming?"),
-    Page("tensor_cores", "Tensor cores", _CHIP, "memory",
+    Page("split_multiply", "Split multiply", CHIP, "grid_on",
+         "How can a 16-bit multiplier give a 32-bit answer?"),
+    Page("tensor_cores", "Tensor cores", CHIP, "memory",
          "What does a GPU really do with a dot product?"),
-    Page("timing", "Honest timing", _CHIP, "timer", "Did you time the work, or only the request?"),
-    Page("mx_matmul", "MX matmul", _CHIP, "apps", "What does the multiplier really multiply?"),
-    Page("tiled_layouts", "Tiled layouts", _CHIP, "dashboard",
+    Page("timing", "Honest timing", CHIP, "timer", "Did you time the work, or only the request?"),
+    Page("mx_matmul", "MX matmul", CHIP, "apps", "What does the multiplier really multiply?"),
+    Page("tiled_layouts", "Tiled layouts", CHIP, "dashboard",
          "Why would a chip store a tensor out of order?"),
-    Page("training_lab", "Training lab", _WORK, "science", "Which recipes still learn, and why?"),
-    Page("your_tensors", "Your tensors", _WORK, "upload_file",
+    Page("training_lab", "Training lab", WORK, "science", "Which recipes still learn, and why?"),
+    Page("your_tensors", "Your tensors", WORK, "upload_file",
          "How few bits can your own tensors live with?"),
 )  # fmt: skip
 

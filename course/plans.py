@@ -26,17 +26,27 @@ LECTURE = Plan(
     "drop the steps on split multiplies and on memory.",
     (
         Step(
-            4,
+            3,
             "The same network, four ways",
             "(As they sit down, have everyone scan the poll's QR code.) One network learnt this "
             "picture four times. Only the arithmetic changed, and no run raised an error. By "
             "the end you will be able to say what went wrong, and how it was fixed.",
-            "Why would anyone train with fewer bits?",
-            "Less memory, less data to move, and smaller multipliers, so more of them on a chip.",
-            {"Four recipes": _at("training_lab")},
+            links={"Four recipes": _at("training_lab")},
         ),
         Step(
-            9,
+            4,
+            "Why fewer bits",
+            "At 16 bits this model does not fit its chip. Drag down to 8: it fits, every token has "
+            "half as much to read, and the multiplier's grid is a quarter of the size.",
+            "Why does halving the bits double the tokens a second?",
+            "Every token reads every weight, so the speed is set by bytes and not by arithmetic.",
+            {
+                "Too big": _at("why_fewer_bits"),
+                "Halve the bits": _at("why_fewer_bits", number_bits="8 bits"),
+            },
+        ),
+        Step(
+            8,
             "What the bits mean",
             "A float is scientific notation in binary. The exponent picks a power of two, and the "
             "mantissa picks a place before the next one. Flip a bit of each. BF16 stores 0.1 as "
@@ -51,7 +61,7 @@ LECTURE = Plan(
             poll="whole_number",
         ),
         Step(
-            7,
+            6,
             "Rounding",
             "Each value owns a stretch of the line, and everything in that stretch becomes it. "
             "Exactly halfway, the neighbour with the even code wins. With four bits, everything "
@@ -61,12 +71,40 @@ LECTURE = Plan(
             {
                 "A tie goes down": _at("rounding", number="1 + 2^-8"),
                 "The next goes up": _at("rounding", number="1 + 3 * 2^-8"),
-                "All of FP4": _at("rounding", round_format="E2M1", number="2.7", reach="16"),
+                "Only four bits": _at("rounding", round_format="E2M1", number="2.7", reach="16"),
             },
             poll="tie",
         ),
         Step(
-            9,
+            7,
+            "Four bits and a shared scale",
+            "Four bits have almost no range, so each block of values shares one power of two. The "
+            "largest value chooses it. Drag the outlier up, and watch its neighbours vanish.",
+            "What would limit the harm that one outlier does?",
+            "Smaller blocks, or elements with more exponent bits. Both cost memory.",
+            {
+                "One block": _at("mx_blocks"),
+                "With an outlier": _at("mx_blocks", outlier=3),
+                "The same in E4M3": _at("mx_blocks", outlier=3, element="E4M3"),
+            },
+            poll="beside_an_outlier",
+        ),
+        Step(
+            5,
+            "One training step",
+            "Drag through the stages: predict, score, find the slope, move the weight. The "
+            "multiplications are in 16 bits, and three safeguards make that work. Take away the "
+            "loss scale, and then the 32-bit weight.",
+            "Both leave the weight where it was. Is it for the same reason?",
+            "No. One number was too small to exist, and the other too small to count.",
+            {
+                "The stages": _at("mixed_precision", step_stage=1),
+                "No loss scale": _at("mixed_precision", use_scale=False),
+                "No 32-bit copy": _at("mixed_precision", master_copy=False),
+            },
+        ),
+        Step(
+            7,
             "Too small to exist: loss scaling",
             "This is a failure of range. In FP16 31% of these gradients become zero. "
             "Multiplying the loss slides them all to the right: drag the scale up slowly, and have "
@@ -82,7 +120,7 @@ LECTURE = Plan(
             poll="share_lost",
         ),
         Step(
-            8,
+            7,
             "Too small to count: stalled weights",
             "This is a failure of precision. The update fits in BF16, but the sum rounds back to "
             "where it was. Adding 0.01 stalls at 4, and adding 0.001 never leaves 1. There are "
@@ -95,20 +133,6 @@ LECTURE = Plan(
                 "Remedies": _at("weight_stalling", update="1e-3", stalling_tab="Remedies"),
             },
             poll="final_weight",
-        ),
-        Step(
-            8,
-            "Four bits and a shared scale",
-            "Four bits have almost no range, so each block of values shares one power of two. The "
-            "largest value chooses it. Drag the outlier up, and watch its neighbours vanish.",
-            "What would limit the harm that one outlier does?",
-            "Smaller blocks, or elements with more exponent bits. Both cost memory.",
-            {
-                "One block": _at("mx_blocks"),
-                "With an outlier": _at("mx_blocks", outlier=3),
-                "The same in E4M3": _at("mx_blocks", outlier=3, element="E4M3"),
-            },
-            poll="beside_an_outlier",
         ),
         Step(
             6,
@@ -125,7 +149,7 @@ LECTURE = Plan(
             },
         ),
         Step(
-            8,
+            7,
             "Inside a tensor core",
             "The poll's total was stalled, like the weight, which is why sums are kept wide. A "
             "tensor core lines its products up under the largest, and cuts off what falls outside "
@@ -166,7 +190,7 @@ LECTURE = Plan(
             },
         ),
         Step(
-            6,
+            5,
             "Back to the four pictures",
             "The unscaled run failed on range. Give pairs two minutes on the question, then show. "
             "Close on three questions to ask of any format: does the value fit its range, does the "
@@ -198,7 +222,16 @@ LAB = Plan(
             links={"Set the worksheet": _WORKSHEETS},
         ),
         Step(
-            12,
+            5,
+            "Make it fit",
+            "Find the widest numbers at which the 405B model fits two B200 chips. Then lengthen "
+            "the text until the 70B model, at 8 bits, no longer fits one H100.",
+            "Why does a longer text also slow the model down?",
+            "Its notes on the text are read for every token, just as the weights are.",
+            {"Start here": _at("why_fewer_bits")},
+        ),
+        Step(
+            10,
             "Find the edges of a format",
             "Change the number until you find where FP16 starts to overflow. Then find the first "
             "whole number that BF16 cannot hold.",
@@ -210,12 +243,21 @@ LAB = Plan(
             },
         ),
         Step(
-            12,
+            6,
+            "Break one step",
+            "Go through the eight stages. Then switch off each safeguard in turn, and note the "
+            "stage at which the step breaks.",
+            "Which of the three faults would BF16 cure?",
+            "Only the missing loss scale. BF16 has more range, but less precision.",
+            {"Start here": _at("mixed_precision", step_stage=1)},
+        ),
+        Step(
+            10,
             "Rescue the gradients",
             "Find the smallest loss scale that loses under 0.1% of the gradients, and the largest "
             "with no overflow. Check both against the sweep. Then try the same in E4M3.",
             "Why does no scale work for E4M3?",
-            "These gradients span more decades than it does. It needs more than one scale.",
+            "These gradients span more powers of ten than it does. It needs more than one scale.",
             {
                 "Start here": _at("loss_scaling"),
                 "The sweep": _at("loss_scaling", scaling_tab="Every scale"),
@@ -223,7 +265,7 @@ LAB = Plan(
             },
         ),
         Step(
-            12,
+            10,
             "Predict a stall",
             "For three sizes of update, write down where a BF16 weight will stop, and then check. "
             "Turn what you see into a rule. Then compare the remedies.",
@@ -235,7 +277,7 @@ LAB = Plan(
             },
         ),
         Step(
-            12,
+            10,
             "Spoil a block",
             "Raise the outlier until most of the block is zero. Find an element type that "
             "survives it. Then change the block size on a real tensor.",
@@ -247,7 +289,7 @@ LAB = Plan(
             },
         ),
         Step(
-            14,
+            11,
             "Solve real bugs",
             "Take two of these cases. Guess the cause, change the numbers until the bug goes away, "
             "and only then switch on the fix. Explain one to the pair beside you.",

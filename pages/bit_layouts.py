@@ -1,18 +1,16 @@
 """A float is a sign, a power of two, and a place between that power and the next."""
 
-import math
 from functools import partial
 
 import streamlit as st
 
-from numerics.core.exact import Number, is_finite
+from numerics.core.exact import Number
 from numerics.core.formats import FORMATS, Format, Specials
-from numerics.experiments.anatomy import Anatomy, read_value_or_code, store, typed_form
-from numerics.experiments.number_line import is_tie
-from ui import controls, figures, markup, shell
-from ui.lessons.bit_layouts import pictures
+from numerics.experiments.anatomy import read_value_or_code, store, typed_form
+from ui import controls, figures, markup, shell, stage
+from ui.lessons.bit_layouts import pictures, scene
 from ui.lessons.bit_layouts.bit_editor import bit_editor
-from ui.number_text import exact, format_label, hex_code, short
+from ui.number_text import hex_code, short
 from ui.shell import Preset
 
 EXAMPLE = "0.1"
@@ -55,7 +53,11 @@ def lesson() -> None:
             "Format", "format", list(FORMATS), "bf16", on_change=keep_value
         )
         reading = controls.text(
-            "Value, or 0x code", "value", EXAMPLE, partial(read_value_or_code, fmt=fmt)
+            "A number to store",
+            "value",
+            EXAMPLE,
+            partial(read_value_or_code, fmt=fmt),
+            help="Or the bits themselves, such as 0x3F80 or 0b0110.",
         )
         # After a mistake go on with the example, or the tabs would lose their settings.
         written = st.session_state["value"] if reading else EXAMPLE
@@ -69,8 +71,10 @@ def lesson() -> None:
     with shell.main_picture():
         if not reading:
             shell.prose(f"Until your value can be read, **this shows {EXAMPLE}**.")
-        show_number(number, typed)
+        bit_editor(number, "bits", partial(set_code, fmt))
+        stage.show("number", scene.stored_number, {}, number=number, typed=typed)
     shell.try_this("bit_layouts", PRESETS)
+    shell.article()
 
     value = number.value if typed is None else typed
     shell.deeper(
@@ -110,39 +114,6 @@ def keep_value() -> None:
     """A code means something else in another format, so carry its value over instead."""
     if value := st.session_state.get("_value_of_code"):
         controls.change({"value": value})
-
-
-def show_number(number: Anatomy, typed: Number | None) -> None:
-    fmt, code = number.fmt, hex_code(number.code, number.fmt.bits)
-    bit_editor(number, "bits", partial(set_code, fmt))
-    body = markup.tag(
-        "div",
-        markup.tag("div", markup.bit_row(number.code, fmt), class_="pl-png-only"),
-        pictures.equation(number),
-        pictures.facts(number, typed, code),
-    )
-    rows = [("format", "code", "class", "value"), (fmt.name, code, number.kind, number.value)]
-    figures.drawing(body, "number", "The number's formula, class and neighbours", lambda: rows)
-
-    name, stored = format_label(fmt), f"**{exact(number.value)}**"
-    if typed is None:
-        shell.finding(
-            f"In {name}, the code {code} means {'exactly ' * is_finite(number.value)}{stored}."
-        )
-    elif typed == number.value or (math.isnan(number.value) and typed != typed):
-        shell.finding(f"{name} holds {stored} exactly.")
-    elif -fmt.min_positive < typed < fmt.min_positive and is_finite(number.value):
-        shell.finding(f"{short(typed, 9)} is too close to zero for {name}, and becomes {stored}.")
-    elif not -fmt.max <= typed <= fmt.max or not is_finite(number.value):
-        shell.finding(f"{short(typed, 9)} is outside the range of {name}, and becomes {stored}.")
-    elif is_tie(typed, fmt):
-        rule = "the one with the even code" if fmt.mantissa_bits else "the larger"
-        shell.finding(
-            f"This number is exactly halfway between two values of {name}. The tie goes to {rule}, "
-            f"{stored}."
-        )
-    else:
-        shell.finding(f"{name} has no code for this number. The nearest is exactly {stored}.")
 
 
 def across_formats(value: Number, chosen: Format) -> None:
@@ -216,15 +187,15 @@ def design_your_own(value: Number) -> None:
 
 shell.open_page(
     "bit_layouts",
-    "Every surprise in low precision starts in three small fields, so click a bit and watch.",
+    "A float is a number with a fractional part, packed into a few bits. Click one to flip it.",
 )
 lesson()
 shell.close_lesson(
     "bit_layouts",
     takeaways=(
         "The exponent picks a power of two, and the mantissa picks an even step toward the next.",
-        "Every code is an exact number. The error comes in when your number is not one of them.",
-        "The spacing doubles at each power of two, so the relative error stays about the same.",
+        "A format's values are exact. The error comes in when your number is not one of them.",
+        "The spacing doubles at each power of two, so large numbers are stored more coarsely.",
         "BF16 has nearly FP32's range with 8 significant bits. FP16 has 11, and stops at 65504.",
     ),
     sources={

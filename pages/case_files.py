@@ -15,6 +15,7 @@ from ui import controls, figures, navigation, shell
 from ui.lessons.case_files import pictures
 from ui.lessons.case_files.explain_result import explain_my_result
 from ui.markup import rich, tag
+from ui.scene import SIMULATED
 
 BY_TITLE = {case.title: case for case in CASES}
 SKIP = "Just show me"
@@ -77,7 +78,7 @@ def show_reproduction(case: Case, reproduction: Reproduction, fixed: bool, revea
         "case_steps",
         "The steps of the calculation, each beside what it should be",
         partial(pictures.stage_rows, stages),
-        f"{figures.SIMULATED}. {case.numbers_from}",
+        f"{SIMULATED}. {case.numbers_from}",
     )
     wanted = pictures.numbers(result.wanted)
     if not result.wrong.any():

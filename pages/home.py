@@ -1,47 +1,69 @@
-"""One live example, then the map of the course."""
+"""Who the course is for, one live example, and the map of the lessons."""
 
 from itertools import groupby
 
 import streamlit as st
 
-from course.catalog import PAGES, Link
-from ui import controls, figures, markup, navigation, shell
-from ui.lessons.home import pictures
-from ui.number_text import counted, percent
+from course.catalog import CHIP, CORE, LESSONS, PAGES, WORK, Link, Page
+from numerics.training.runs import STEPS, STEPS_PER_FRAME
+from ui import controls, navigation, shell, stage
+from ui.lessons.home import cards, scene
+from ui.markup import tag
 
-NAMED = {23: "FP32", 10: "FP16", 7: "BF16", 3: "FP8"}
-
-
-def caption(bits: int) -> str:
-    return counted(bits, "mantissa bit") + (f", like {NAMED[bits]}" if bits in NAMED else "")
+MINUTES_A_LESSON = 20
+CORE_LESSONS = sum(page.part == CORE for page in LESSONS)
+ABOUT = {
+    CORE: "Read these in order. Each builds on the one before.",
+    CHIP: "How the hardware does it. Take these after the core path.",
+    WORK: "Try it all on a real network, and on your own numbers.",
+}
 
 
 @st.fragment
 def example() -> None:
-    bits = controls.slider("Mantissa bits kept after each operation", "home_bits", 3, 23, 7)
+    step = controls.slider(
+        "Steps of practice: drag to watch the learning",
+        "home_step",
+        0,
+        STEPS,
+        STEPS,
+        STEPS_PER_FRAME,
+    )
     with shell.main_picture():
-        pair = (pictures.fractal(shown, caption(shown)) for shown in (23, bits))
-        alt = "The same fractal computed in full and in reduced precision"
-        body = markup.tag("div", *pair, class_="pl-pair")
-        figures.drawing(body, "fractal", alt, lambda: pictures.times(bits).tolist())
-        changed = percent((pictures.times(bits) != pictures.times(23)).mean())
-        shell.finding(
-            f"One program drew both. With {bits} mantissa bits, **{changed}** of the pixels differ."
-        )
+        stage.show("learning", scene.learning, {"home_step": "step"}, step=step)
+
+
+def card(page: Page) -> None:
+    with st.container(key=f"card_{page.name}", gap=None):
+        if picture := cards.picture(page.name, st.context.theme.type or "light"):
+            st.html(tag("img", src=picture, alt=""))
+        navigation.link(Link(page.name, {}), f"**{page.title}** {page.question}", page.icon)
 
 
 shell.dress("home")
 st.title("Precision Lab", anchor=False)
 shell.prose(
-    "**Accelerators get their speed by throwing bits away.** Find out which ones, what it costs, "
-    "and how to get them back."
+    "**The chips that run AI get their speed by throwing bits away.** Find out which ones, what it "
+    "costs, and how to get them back."
 )
-example()
-
 if not shell.presenting():
-    st.header("The lessons, in order", anchor=False)
-    for part, pages in groupby(PAGES.values(), lambda page: page.part):
-        st.subheader(part, anchor=False)
-        with st.container(horizontal=True, key=f"map_{part}"):
+    st.html(
+        tag(
+            "p",
+            "For students and engineers. You need a little Python, whole numbers in binary, and a "
+            f"browser. The core path is {CORE_LESSONS} lessons of about {MINUTES_A_LESSON} "
+            "minutes.",
+        )
+    )
+    with st.container(key="start_here"):
+        navigation.link(Link(LESSONS[0].name, {}), "**Start here**", "play_arrow")
+example()
+stage.send_frames()
+if not shell.presenting():
+    for place, (part, pages) in enumerate(groupby(PAGES.values(), lambda page: page.part)):
+        st.header(part, anchor=False)
+        if part in ABOUT:
+            st.html(tag("p", ABOUT[part]))
+        with st.container(horizontal=True, key=f"map_{place}"):
             for page in pages:
-                navigation.link(Link(page.name, {}), f"**{page.title}** {page.question}", page.icon)
+                card(page)

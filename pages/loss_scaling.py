@@ -2,12 +2,10 @@
 
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
-from numerics.scaling import loss_scaling
-from ui import controls, samples, shell
-from ui.lessons.loss_scaling import tabs
+from ui import controls, shell, stage
+from ui.lessons.loss_scaling import scene, tabs
 from ui.shell import Preset
 
 PRESETS = (
@@ -28,8 +26,8 @@ PRESETS = (
     ),
     Preset("Use BF16", "BF16 has FP32's exponent, so it needs no scale.", {"grad_format": "BF16"}),
     Preset(
-        "Squeeze into FP8",
-        "E4M3 spans under six decades. This bell is wider, so no one scale can save all of it.",
+        "Squeeze into 8 bits",
+        "E4M3 spans under six powers of ten. This bell is wider, so no one scale saves it all.",
         {"grad_format": "E4M3", "scale": 24},
     ),
 )
@@ -38,10 +36,11 @@ PRESETS = (
 @st.fragment
 def lesson() -> None:
     main_controls, picture = controls.row("loss_scaling"), shell.main_picture()
-    with st.container(horizontal=True, key="gradients_source"):
-        presets = st.container()
-        sources = {"A made-up bell": None, **tabs.LAYERS}
-        layer = controls.choice("Gradients of", "grad_source", sources, width=170)
+    presets = st.container()
+    with shell.more_settings("loss_scaling"):
+        layer = controls.choice(
+            "Gradients of", "grad_source", {"A made-up bell": None, **tabs.LAYERS}
+        )
         seed = controls.seed("grad_seed")
     with main_controls:
         fmt = controls.format_choice(
@@ -53,20 +52,22 @@ def lesson() -> None:
             "Typical gradient", "centre", -12.0, 0.0, -7.0, 0.5, format="10^%g", disabled=real
         )
         spread = controls.slider(
-            "Spread, in decades", "spread", 0.25, 3.0, 1.0, 0.25, disabled=real
+            "Spread, in powers of ten", "spread", 0.25, 3.0, 1.0, 0.25, disabled=real
         )
     with presets:
         shell.try_this("loss_scaling", PRESETS, also_reset=["spread", "grad_source"])
 
-    if layer:
-        workshop = tabs.Workshop(samples.sample(layer), fmt, log2_scale, None)
-        made_by = f'nm.load_tensors(nm.SAMPLES)["{layer}"].astype(float)'
-    else:
-        gradients = loss_scaling.sample_gradients(centre, spread, np.random.default_rng(seed))
-        workshop = tabs.Workshop(gradients, fmt, log2_scale, (centre, spread))
-        made_by = f"10 ** np.random.default_rng({seed}).normal({centre}, {spread}, 4000)"
     with picture:
-        fates = tabs.show_fates(workshop, "gradients")
+        follow = {"scale": "log2_scale"} | (
+            {} if real else {"centre": "centre", "spread": "spread"}
+        )
+        settings = {"fmt": fmt, "log2_scale": log2_scale, "centre": centre, "spread": spread}
+        shown = stage.show("gradients", scene.gradients, follow, **settings, seed=seed, layer=layer)
+    workshop, fates = shown.facts
+    made_by = f"10 ** np.random.default_rng({seed}).normal({centre}, {spread}, 4000)"
+    if layer:
+        made_by = f'nm.load_tensors(nm.SAMPLES)["{layer}"].astype(float)'
+    shell.article()
     shell.deeper(
         "scaling_tab",
         {
@@ -107,10 +108,10 @@ lesson()
 shell.close_lesson(
     "loss_scaling",
     takeaways=(
-        "FP16 runs out of range before it runs out of precision: at 3 × 10⁻⁸ a gradient is gone.",
+        "Gradients are small, and FP16 lacks the range for them: at 3 × 10⁻⁸ one is gone.",
         "Multiplying the loss by a power of two shifts every gradient and adds no rounding error.",
         "The best scale is just under overflow, so dynamic scaling skips a step now and then.",
-        "BF16 needs no loss scale. FP8 needs more than one: a scale for each tensor or block.",
+        "BF16 needs no loss scale. Narrower formats need many, as in MX blocks.",
     ),
     sources={
         "Micikevicius et al., Mixed Precision Training": "https://arxiv.org/abs/1710.03740",

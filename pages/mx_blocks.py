@@ -13,15 +13,14 @@ from numerics.experiments.mx_steps import (
     BlockSteps,
     block_at,
     block_steps,
-    raise_outlier,
     read_block,
 )
 from numerics.scaling.mx import SCALE_RULES
 from numerics.scaling.schemes import MX
-from ui import controls, figures, shell
+from ui import controls, figures, shell, stage
 from ui.common.mx_block import ELEMENT_CHOICES, mx_name, scale_text
-from ui.common.mx_walkthrough import show_grid, show_steps
-from ui.lessons.mx_blocks import tabs
+from ui.common.mx_walkthrough import show_steps
+from ui.lessons.mx_blocks import scene, tabs
 from ui.lessons.mx_blocks.tabs import real_tensor
 from ui.number_text import decibels, format_label, short
 from ui.shell import Preset
@@ -66,21 +65,26 @@ RULE_MEANINGS = {
 def lesson() -> None:
     with controls.row("mx_blocks"):
         doublings = controls.slider("Multiply the largest by", "outlier", 0, 20, 0, format="2^%d")
-        element = controls.choice("Element type", "element", ELEMENT_CHOICES, "E2M1")
-        rule = controls.choice("Scale rule", "scale_rule", {rule: rule for rule in SCALE_RULES})
+        element = controls.choice("Store each value as", "element", ELEMENT_CHOICES, "E2M1")
     picture, presets = shell.main_picture(), st.container()
     typed = controls.text("The block: type or paste your own", "block", BLOCK, read_block, lines=2)
     offer_examples()
+    with shell.more_settings("mx_blocks"):
+        rule = controls.choice("Scale rule", "scale_rule", {rule: rule for rule in SCALE_RULES})
     with presets:
         shell.try_this("mx_blocks", PRESETS, assume=["block"])
 
-    values = raise_outlier(read_block(BLOCK) if typed is None else typed, doublings)
-    steps = block_steps(values, element, rule)
+    given = tuple((read_block(BLOCK) if typed is None else typed).tolist())
     with picture:
-        show_grid(steps, "mx_block")
+        settings = {"values": given, "doublings": doublings, "element": element, "rule": rule}
+        steps: BlockSteps = stage.show(
+            "mx_block", scene.block, {"outlier": "doublings"}, **settings
+        ).facts
+        values = steps.values
         if typed is None:
             st.caption("Your block cannot be read (see below), so this is the example block.")
 
+    shell.article()
     shell.deeper(
         "blocks_tab",
         {
@@ -196,7 +200,7 @@ def outcome(steps: BlockSteps) -> tuple[object, ...]:
 
 shell.open_page(
     "mx_blocks",
-    "When 32 neighbours share one scale, each needs only a few bits.",
+    "Let 32 neighbouring numbers share one scale factor, and each needs only a few bits.",
 )
 lesson()
 shell.close_lesson(
@@ -205,8 +209,7 @@ shell.close_lesson(
         "An MX value is a shared power of two times a small element: 4.25 bits in all for MXFP4.",
         "The largest value sets the scale, so one outlier can turn its neighbours into zeros.",
         "Small blocks limit the harm to a few values. That matters most for 4-bit elements.",
-        "Libraries differ on scale rules, ties and infinities, so the same tensor can give "
-        "different bytes.",
+        "Signal-to-noise scores a format in decibels, and one more bit is worth about 6.",
     ),
     sources={
         "Rouhani et al., Microscaling Data Formats for Deep Learning": "https://arxiv.org/abs/2310.10537",

@@ -9,21 +9,17 @@ import streamlit as st
 from numerics.scaling.block_matmul import (
     OUTPUTS,
     CellSteps,
-    cell_steps,
-    example_operands,
-    mx_matmul,
 )
-from numerics.scaling.mx import mx_encode
-from ui import clicks, controls, figures, shell
+from ui import clicks, controls, figures, shell, stage
 from ui.common.mx_block import ELEMENT_CHOICES
-from ui.lessons.mx_matmul import ascend_tabs, by_hand, layer_tabs, pictures
-from ui.lessons.mx_matmul.pictures import Product
-from ui.number_text import counted, equals, format_label, power, short
+from ui.lessons.mx_matmul import ascend_tabs, by_hand, layer_tabs, pictures, scene
+from ui.lessons.mx_matmul.scene import COLUMNS
+from ui.number_text import equals, power, short
 from ui.shell import Preset
 
 Views = Mapping[str, Callable[[], None]]
 
-COLUMNS = 4
+
 PRESETS = (
     Preset(
         "One block",
@@ -60,7 +56,7 @@ def lesson() -> None:
         shell.main_picture(),
         st.container(),
     )
-    with st.expander("More settings", key="matmul_settings"), controls.row("mx_matmul_more"):
+    with shell.more_settings("mx_matmul"):
         output = controls.format_choice("Output", "c_format", OUTPUTS, "fp32").name
         rows = controls.choice("A is a", "a_shape", {"Matrix": 4, "Vector": 1})
         transposed = controls.several("Stored transposed", "transposed", {"A": "A", "B": "B"}, [])
@@ -75,13 +71,23 @@ def lesson() -> None:
     with presets:
         shell.try_this("mx_matmul", PRESETS)
 
-    x, w, offsets = example_operands(rows, k, COLUMNS, np.random.default_rng(seed))
-    a, b = mx_encode(x, element_a, axis=1), mx_encode(w, element_b, axis=0)
-    bias = offsets if with_bias else None
-    c, steps = mx_matmul(a, b, bias, output=output), cell_steps(a, b, row, column, bias, output)
     with picture:
-        show_product(Product(a, b, bias, c, (row, column), steps, output, transposed))
-
+        shown = stage.show(
+            "mx_product",
+            scene.product,
+            {"cell": "cell", "depth": "k"},
+            cell=(row, column),
+            k=k,
+            element_a=element_a,
+            element_b=element_b,
+            rows=rows,
+            with_bias=with_bias,
+            output=output,
+            transposed=transposed,
+            seed=seed,
+        )
+    c, steps = shown.facts.c, shown.facts.steps
+    shell.article()
     layer_views: Views = {
         "Errors": layer_tabs.real_layer,
         "Transposes": partial(layer_tabs.transposes, element_b),
@@ -129,21 +135,6 @@ def lesson() -> None:
         per_32, order = F.ScalingType.BlockWise1x32, F.SwizzleType.SWIZZLE_32_4_4
         c = F.scaled_mm(a, b, scale_a, per_32, scale_b, per_32, swizzle_a=order, swizzle_b=order)
         """,
-    )
-
-
-def show_product(product: Product) -> None:
-    steps = product.steps
-    figures.drawing(
-        pictures.whole_product(product),
-        "mx_product",
-        "A, B, their scales and C, beside the sum that makes one cell of C",
-        lambda: pictures.ledger_rows(steps),
-    )
-    types = " × ".join(format_label(operand.element) for operand in (product.a, product.b))
-    shell.finding(
-        f"This cell takes **{counted(int(steps.lengths.sum()), f'small {types} product')}** and "
-        f"only **{counted(steps.dots.size, 'addition')} of exponents**. No element is ever scaled."
     )
 
 

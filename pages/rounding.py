@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from numerics.core.exact import Number, exact_decimal, is_finite
+from numerics.core.exact import Number, exact_decimal
 from numerics.core.formats import FORMATS, Format
 from numerics.core.rounding import quantize
 from numerics.experiments import rounding_effects
 from numerics.experiments.number_line import is_tie, nudged, number_line
 from numerics.reading.parse import parse_finite
-from ui import controls, figures, markup, shell
+from ui import controls, figures, markup, shell, stage
 from ui.common import number_line as line_picture
-from ui.lessons.rounding import pictures
+from ui.lessons.rounding import pictures, scene
 from ui.number_text import exact, format_label, percent, power, short, telling_digits
 from ui.shell import Preset
 
@@ -41,14 +41,14 @@ PRESETS = (
         {"number": "1 + 3 * 2^-8"},
     ),
     Preset(
-        "All of FP4",
+        "Only four bits",
         "Fifteen values cover the whole line. Everything strictly between 2.5 and 3.5 becomes 3. "
         "Those two ends are ties, and go to 2 and 4.",
         {"round_format": "E2M1", "number": "2.7", "reach": "16"},
     ),
     Preset(
         "The edge of FP16",
-        "65504 still owns half a step above itself. Nudge right, and at 65520 it overflows.",
+        "65504 still owns half a gap above itself. Nudge right, and at 65520 it overflows.",
         {"round_format": "FP16", "number": "65512"},
     ),
 )
@@ -59,8 +59,10 @@ def lesson() -> None:
     with controls.row("rounding"):
         fmt = controls.format_choice("Format", "round_format", CHOICES, "bf16")
         typed = controls.text("Number", "number", EXAMPLE, parse_finite)
-        nudge = controls.slider("Nudge it, in steps", "nudge", -1.0, 1.0, 0.0, 0.125, format="%+g")
-        reach = controls.stops("Zoom out", "reach", {str(2**n): 2**n for n in range(1, 7)}, "2")
+        nudge = controls.slider("Nudge it, in gaps", "nudge", -1.0, 1.0, 0.0, 0.125, format="%+g")
+        reach = controls.stops(
+            "Values on each side", "reach", {str(2**n): 2**n for n in range(1, 7)}, "2"
+        )
     picture = shell.main_picture()
     shell.try_this("rounding", PRESETS, also_reset=["nudge"])
     written = st.session_state["number"]
@@ -70,16 +72,13 @@ def lesson() -> None:
             shell.prose(f"Until your number can be read, **this shows {EXAMPLE}**.")
 
     x = nudged(typed, fmt, nudge)
-    rounded, digits = float(quantize(x, fmt)), telling_digits(fmt) + 5
+    rounded = float(quantize(x, fmt))
     with picture:
-        line = number_line(typed, fmt, reach)
-        label = short(x, digits + 3)
-        body = line_picture.number_line(line, x, rounded, digits, label)
-        alt = "A number line: dots are the format's values, and each band rounds to its dot"
-        rows = partial(line_picture.basin_rows, line)
-        figures.drawing(body, "number_line", alt, rows, line_picture.ORIGIN)
-        shell.finding(f"{label} {why(x, rounded, fmt)}.")
-
+        follow = {"nudge": "nudge", "reach": "reach"}
+        stage.show(
+            "number_line", scene.landing, follow, typed=typed, fmt=fmt, nudge=nudge, reach=reach
+        )
+    shell.article()
     shell.deeper(
         "rounding_tab",
         {
@@ -107,25 +106,10 @@ def lesson() -> None:
     )
 
 
-def why(x: Number, rounded: float, fmt: Format) -> str:
-    name, result = format_label(fmt), f"**{short(rounded, telling_digits(fmt) + 8)}**"
-    if x == rounded:
-        return f"is a value of {name}, so it **stays as it is**"
-    if not is_finite(rounded):
-        return f"is too far past {name}'s largest value, and overflows to {result}"
-    if not fmt.has_nan and not -fmt.max <= x <= fmt.max:
-        return f"is past the end of {name}, which has no infinity or NaN, so it stops at {result}"
-    if is_tie(x, fmt):
-        return (
-            f"is exactly halfway between two values of {name}, and goes to the even one, {result}"
-        )
-    return f"rounds to {result}, as does every number inside the outlined band"
-
-
 def the_modes(centre: Number, x: Number, fmt: Format) -> None:
     shell.prose(
         "A rounding mode only moves the borders. The nearest modes put them halfway, so the error "
-        "is at most half a step. The others put them on the values, and always err the same way."
+        "is at most half a gap. The others put them on the values, and always err the same way."
     )
     results = {label: float(quantize(x, fmt, mode)) for mode, label in MODES.items()}
     rows = [
@@ -266,7 +250,7 @@ shell.close_lesson(
         "Rounding to nearest is off by at most half a step. Ties go to even, so they do not drift.",
         "The relative error is steady over the normal range, and grows through the subnormals.",
         "Overflow gives infinity, NaN or the largest value. Find out which one your library picks.",
-        "Round once. Going through a wider format can land on the wrong neighbour.",
+        "A total is rounded after every addition, so the order of a sum can change its result.",
     ),
     sources={
         "gfloat, rounding modes": "https://github.com/graphcore-research/gfloat",

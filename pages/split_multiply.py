@@ -5,11 +5,15 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.core.exact import Number, is_finite
-from numerics.experiments.long_multiply import binary_product, decimal_product
-from ui import controls, figures, shell
-from ui.lessons.split_multiply import device_probes, pictures, tabs
-from ui.number_text import counted, hex_code, short
+from numerics.core.exact import Number
+from numerics.experiments.long_multiply import (
+    BinaryProduct,
+    DecimalProduct,
+    binary_product,
+)
+from ui import controls, shell, stage
+from ui.lessons.split_multiply import device_probes, scene, tabs
+from ui.number_text import counted, hex_code
 from ui.shell import Preset
 
 MULTIPLIERS = {counted(digits, "digit"): digits for digits in range(1, 7)} | {"BF16": None}
@@ -57,15 +61,17 @@ def lesson() -> None:
     if a is not None and b is not None:
         numbers = a, b
         with picture:
-            snippet = in_decimal(a, b, digits, passes) if digits else in_binary(a, b, passes)
+            snippet = show_product(a, b, digits, passes)
 
+    shell.article()
+    device_probes.run_it_live()
     shell.deeper(
         "split_tab",
         {
             "In binary": partial(tabs.in_binary, numbers),
             "On a real TPU": tabs.on_a_tpu,
             "Whole matrices": tabs.whole_matrices,
-            "Run it live": device_probes.run_it_live,
+            "Run it live": device_probes.side_by_side,
         },
     )
     if snippet:
@@ -80,27 +86,18 @@ def lesson() -> None:
         )
 
 
-def in_decimal(a: Number, b: Number, digits: int, passes: int) -> str | None:
+def show_product(a: Number, b: Number, digits: int | None, passes: int) -> str | None:
     """Draw the working, and return the code that repeats it."""
+    settings = {"a": a, "b": b, "digits": digits, "passes": passes}
     try:
-        product = decimal_product(a, b, digits, passes)
+        shown = stage.show("partial_products", scene.long_product, {"passes": "passes"}, **settings)
     except ValueError as error:
         controls.problem(str(error))
         return None
-    alt = "The grid of partial products, and their running total"
-    rows = partial(pictures.working_rows, product)
-    origin = "**Simulated** in exact decimal arithmetic"
-    figures.drawing(pictures.decimal_working(product), "partial_products", alt, rows, origin)
-    verdict = "which is **exact**"
-    if product.relative_error:
-        verdict = (
-            f"against the exact {pictures.decimal(product.exact)}: off by "
-            f"**1 part in {pictures.roughly(1 / product.relative_error)}**"
-        )
-    shell.finding(
-        f"With {counted(passes, 'pass', 'passes')}, a {digits}-digit multiplier gives "
-        f"**{pictures.decimal(product.total)}**, {verdict}."
-    )
+    return in_decimal(a, b, digits, shown.facts) if digits else in_binary(passes, shown.facts)
+
+
+def in_decimal(a: Number, b: Number, digits: int, product: DecimalProduct) -> str:
     to_30_digits = Context(prec=30).divide(*product.total.as_integer_ratio())
     return f"""
         from decimal import Context
@@ -122,21 +119,7 @@ def in_decimal(a: Number, b: Number, digits: int, passes: int) -> str | None:
         """
 
 
-def in_binary(a: Number, b: Number, passes: int) -> str:
-    """Draw the working, and return the code that repeats it."""
-    product = binary_product(a, b, passes)
-    alt = "Both numbers split into BF16 pieces, their partial products, and the bits of the sum"
-    rows = partial(pictures.working_rows, product)
-    figures.drawing(pictures.binary_working(product), "partial_products", alt, rows)
-    verdict = "**just what FP32 gives**"
-    if product.wrong_bits and not is_finite(product.total - product.float32):
-        verdict = f"where FP32 gives **{short(product.float32, 9)}**"
-    elif product.steps_off:
-        verdict = f"which is **{counted(product.steps_off, 'FP32 step')}** from the right product"
-    shell.finding(
-        f"With {counted(passes, 'pass', 'passes')}, a BF16 multiplier gives "
-        f"**{short(product.total, 9)}**, {verdict}."
-    )
+def in_binary(passes: int, product: BinaryProduct) -> str:
     return f"""
         import numerics as nm
         a, b = {typed_numbers()}
@@ -151,7 +134,7 @@ def typed_numbers() -> str:
 
 shell.open_page(
     "split_multiply",
-    "Chips split long numbers into short pieces, at a price.",
+    "Cut each number into short pieces, and multiply those: one pass for each pair.",
 )
 lesson()
 shell.close_lesson(

@@ -9,10 +9,9 @@ from numerics.chips.tensor_core_units import GPUS
 from numerics.core.formats import get_format
 from numerics.experiments import tensor_core_steps as steps
 from numerics.reading.parse_products import parse_products
-from ui import controls, figures, shell
+from ui import controls, shell, stage
 from ui.common import tensor_core_check
-from ui.lessons.tensor_cores import pictures, tabs
-from ui.number_text import counted, format_label, short
+from ui.lessons.tensor_cores import scene, tabs
 from ui.shell import Preset
 from ui.streamlit_internals import Container
 
@@ -77,17 +76,19 @@ def lesson(code: Container) -> None:
         gpu = controls.stops("GPU", "gpu", {name: name for name in GPUS}, "A100")
         inputs, accumulator = map(get_format, controls.choice("Inputs", "core_mode", MODES))
         pairs = controls.text("Products", "products", PRODUCTS, partial(parse_products, most=32))
-        c = controls.number("Accumulator, c", "start", START)
+        c = controls.number("Add them to, c", "start", START)
     picture = shell.main_picture()
     shell.try_this("tensor_cores", PRESETS)
+    shell.article()
 
     with code.container():
         if pairs is None or c is None:
             return
-        operands = steps.round_operands(pairs, c, inputs, accumulator)
-        comparison = steps.compare_gpus(operands)
+        with picture:
+            settings = {"pairs": pairs, "c": c, "inputs": inputs, "accumulator": accumulator}
+            shown = stage.show("adder", scene.adder, {"gpu": "gpu"}, **settings, gpu=gpu)
         shell.in_your_code(
-            reproduce(operands, comparison),
+            reproduce(*shown.facts),
             "No switch widens the window. PyTorch lets you choose what happens around it.",
             """
             matmul = torch.backends.cuda.matmul
@@ -97,8 +98,6 @@ def lesson(code: Container) -> None:
             torch._scaled_mm(a, b, scale_a, scale_b, out_dtype=torch.float32, use_fast_accum=False)
             """,
         )
-    with picture:
-        show_block(operands, comparison, gpu)
 
 
 @st.fragment  # no tab depends on the main controls, so a move need not draw one again
@@ -113,39 +112,6 @@ def deeper() -> None:
             "A real H100": tensor_core_check.show,
         },
     )
-
-
-def show_block(operands: steps.Operands, comparison: steps.Comparison, gpu: str) -> None:
-    answer, cards = comparison.answers.get(gpu), pictures.side_by_side(comparison, gpu)
-    if answer is None:
-        st.html(cards)
-        shell.finding(
-            f"The {gpu}'s tensor cores have **no {format_label(operands.inputs)} mode**. "
-            f"The first here that does is the {next(iter(comparison.answers))}."
-        )
-        return
-
-    origin = figures.SIMULATED
-    if gaps := steps.beyond_recordings(operands, answer):
-        origin += f". **No published recording covers** {', or '.join(gaps)}."
-    alt = f"The terms of the dot product as rows of bits, lined up in the {gpu}'s adder"
-    figures.drawing(
-        pictures.adder(answer), "adder", alt, lambda: pictures.adder_rows(answer), origin
-    )
-    st.html(cards)
-
-    cut = f"**{counted(answer.terms_cut, 'term')}**" if answer.terms_cut else "**no term**"
-    sentence = (
-        f"The {gpu} cuts bits off {cut} and returns **{short(answer.value, pictures.DIGITS)}**. "
-    )
-    if reversal := steps.smaller_sum_from_larger_c(operands, answer):
-        larger, result = (short(value, pictures.DIGITS) for value in reversal)
-        sentence += f"A **larger** c, {larger}, gives a **smaller** sum: {result}."
-    elif comparison.different_answers > 1:
-        sentence += f"The same inputs get **{comparison.different_answers} different answers**."
-    else:
-        sentence += "Every GPU with this mode agrees."
-    shell.finding(sentence)
 
 
 def reproduce(operands: steps.Operands, comparison: steps.Comparison) -> str:
@@ -168,7 +134,7 @@ def reproduce(operands: steps.Operands, comparison: steps.Comparison) -> str:
 shell.open_page(
     "tensor_cores",
     "It lines the products up, drops the bits that hang over, and rounds once. Each generation of "
-    "tensor core drops different bits, so the same code gives different answers.",
+    "GPU drops different bits.",
 )
 top, middle, code = st.container(), st.container(), st.empty()
 with top:

@@ -7,9 +7,8 @@ import streamlit as st
 from numerics.chips import tiles
 from numerics.chips.sticks import StickLayout, stick_layout
 from numerics.reading.parse_shape import parse_integers
-from ui import clicks, controls, figures, shell
-from ui.lessons.tiled_layouts import pictures, tabs, view_compiler
-from ui.number_text import byte_size, counted, percent
+from ui import clicks, controls, shell, stage
+from ui.lessons.tiled_layouts import scene, tabs, view_compiler
 from ui.shell import Preset
 
 TYPES = {"FP32": "fp32", "FP16": "fp16", "BF16": "bf16", "INT8": "int8"}
@@ -44,9 +43,12 @@ PRESETS = (
 
 @st.fragment
 def lesson() -> None:
-    with controls.row("tiled_layouts"):
+    main_controls, picture = controls.row("tiled_layouts"), shell.main_picture()
+    presets = st.container()
+    with main_controls:
         shape = controls.text("Shape", "tile_shape", "128, 192", read_shape)
         dtype = controls.choice("Type", "tile_type", TYPES, "FP16")
+    with shell.more_settings("tiled_layouts"):
         layout = controls.text(
             "Order of dimensions",
             "dim_order",
@@ -55,13 +57,21 @@ def lesson() -> None:
             placeholder=", ".join(map(str, range(len(shape or ())))),
             help="The last one is cut into sticks. An extra -1 puts one value in each stick.",
         )
-        tiling = st.session_state["_tiling"] = tiles.tile_up(layout) if layout else None
+    tiling = st.session_state["_tiling"] = scene.tiling_of(layout) if layout else None
+    with main_controls:
         chosen = pick_tile(len(tiling.tiles) if tiling else tiles.MOST_TILES_A_SIDE**2)
-    with shell.main_picture():
-        if tiling:
-            show_tile(tiling, chosen)
-    shell.try_this("tiled_layouts", PRESETS, also_reset=("tile_type", "tile_element"))
-
+    with picture:
+        if layout:
+            stage.show(
+                "tiles", scene.one_tile, {"tile": "number"}, layout=layout, number=chosen + 1
+            )
+        elif shape:
+            shell.finding(
+                "The order of dimensions, under **More settings**, does not suit this shape."
+            )
+    with presets:
+        shell.try_this("tiled_layouts", PRESETS, also_reset=("tile_type", "tile_element"))
+    shell.article()
     # The tabs stay while a shape is being corrected, so that their settings are not lost.
     shell.deeper(
         "tile_tab",
@@ -126,32 +136,9 @@ def on_click(click: clicks.Click) -> None:
         controls.change({"tile_element": ", ".join(map(str, index))})
 
 
-def show_tile(tiling: tiles.Tiling, chosen: int) -> None:
-    layout, tile = tiling.layout, tiling.tiles[chosen]
-    figures.drawing(
-        pictures.three_views(tiling, chosen),
-        "tiles",
-        f"The tensor's tiles, and where tile {chosen + 1} lies in row-major and in tiled memory",
-        lambda: pictures.tile_rows(tiling),
-        f"{tabs.BY_FORMULA}. Memory reads like text; a load fetches one unbroken run.",
-    )
-    price = "No padding is needed."
-    if layout.wasted_bytes:
-        price = (
-            f"Padding wastes **{byte_size(layout.wasted_bytes)}**, "
-            f"{percent(layout.wasted_share)} of the tiled copy."
-        )
-    shell.finding(
-        f"Tile {chosen + 1}, of {len(tile.rows)} × {len(tile.columns)} elements, takes "
-        f"**{counted(tile.host_loads, 'load')}** from row-major memory and "
-        f"**{tile.device_loads}** from tiled memory. {price}"
-    )
-
-
 shell.open_page(
     "tiled_layouts",
-    "A matrix unit works on square tiles, and memory is fastest in long unbroken runs. Storing a "
-    "tensor tile by tile gives it both.",
+    "A chip multiplies square tiles of a matrix, and memory is fastest in long unbroken runs.",
 )
 lesson()
 clicks.listen(on_click)

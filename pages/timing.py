@@ -4,13 +4,18 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.experiments.timeline import Timeline, simulate_timeline
+from numerics.experiments.timeline import Timeline
 from numerics.measurements.timings import parse_ms
-from ui import controls, figures, markup, shell
-from ui.common import device_recording
-from ui.lessons.timing import pictures, published_peaks, size_sweep, three_rules, your_recording
-from ui.lessons.timing.time_text import compared, microseconds
-from ui.number_text import equals, percent
+from ui import controls, shell, stage
+from ui.lessons.timing import (
+    published_peaks,
+    scene,
+    size_sweep,
+    three_rules,
+    your_recording,
+)
+from ui.lessons.timing.time_text import microseconds
+from ui.number_text import equals
 from ui.shell import Preset
 
 PLACES = {
@@ -49,18 +54,19 @@ def lesson() -> None:
         kernel = controls.slider("Kernel time", "kernel_us", 5, 500, 200, 5, format="%d µs")
         launch = controls.slider("Launch cost", "launch_us", 5, 100, 20, 5, format="%d µs")
         calls = controls.slider("Calls", "calls", 1, 8, 5)
-        place = controls.choice("Synchronise", "sync", PLACES)
-    timelines = {name: simulate_timeline(launch, kernel, calls, name) for name in PLACES.values()}
-    timeline = timelines[place]
-
+        place = controls.choice("Wait for the GPU", "sync", PLACES)
     with shell.main_picture():
         picture = st.container()
         guess_ms, revealed = ask_for_a_guess()
-        with picture:
-            show_timeline(timelines, place, guess_ms, revealed)
-            shell.finding(what_happened(timeline, timelines["before_clock"], kernel, revealed))
+    with picture:
+        follow = {"kernel_us": "kernel", "launch_us": "launch", "calls": "calls"}
+        settings = {"launch": launch, "kernel": kernel, "calls": calls, "place": place}
+        timelines = stage.show(
+            "timeline", scene.stopwatch, follow, **settings, guess_ms=guess_ms, revealed=revealed
+        ).facts
+    timeline = timelines[place]
     shell.try_this("timing", PRESETS, also_reset=["calls"])
-
+    shell.article()
     shell.deeper(
         "timing_tab",
         {
@@ -131,40 +137,6 @@ def ask_for_a_guess() -> tuple[float | None, bool]:
     return guess_ms, skipped or guess_ms is not None
 
 
-def show_timeline(
-    timelines: dict[str, Timeline], place: str, guess_ms: float | None, revealed: bool
-) -> None:
-    timeline, origin = timelines[place], "**Simulated** timeline"
-    parts = [pictures.script_and_lanes(timeline, place)]
-    if revealed:
-        real = device_recording.shipped().trial(warm_up=True, synchronise=False)
-        parts.append(pictures.readings(timelines, place, guess_ms, real))
-        origin += ". The H100's times were **recorded** on a large matmul"
-    figures.drawing(
-        markup.tag("div", *parts),
-        "timeline",
-        "A timing script, and a timeline of its stopwatch, host, queue and device",
-        partial(pictures.spans, timeline),
-        origin,
-    )
-
-
-def what_happened(timeline: Timeline, right: Timeline, kernel: int, revealed: bool) -> str:
-    calls = len(timeline.kernels)
-    done = f"**{timeline.finished} of {calls}** {'kernel' if calls == 1 else 'kernels'}"
-    state = f"When the clock stops, the device has finished {done}"
-    if not revealed:
-        return f"{state}. What time for one call do you think the script prints?"
-    prints = (
-        f"{state}. The clock reads {microseconds(timeline.clock_stops)}, so the script prints "
-        f"**{microseconds(timeline.reading)}**"
-    )
-    if timeline.finished < calls:
-        return f"{prints}, which is {compared(timeline.reading, right.reading)}."
-    idle = percent(timeline.idle_share, 0)
-    return f"{prints} for a {microseconds(kernel)} kernel; the device idled {idle} of the time."
-
-
 def the_formula(timelines: dict[str, Timeline], launch: int, kernel: int, revealed: bool) -> None:
     if not revealed:
         shell.prose("The formula would give the answer away. **Commit a guess** above to see it.")
@@ -190,8 +162,7 @@ def the_formula(timelines: dict[str, Timeline], launch: int, kernel: int, reveal
 
 shell.open_page(
     "timing",
-    "Your Python runs on the host, and only queues each kernel for the GPU. The call returns "
-    "before the work is done, so a careless benchmark can be far out.",
+    "Python, on the host, only puts each piece of work, or kernel, in a queue for the GPU.",
 )
 lesson()
 shell.close_lesson(

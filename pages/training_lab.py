@@ -1,7 +1,7 @@
 """A real network learns a picture under several recipes, so that the damage can be seen."""
 
 from collections.abc import Sequence
-from functools import partial
+from hashlib import sha256
 
 import streamlit as st
 
@@ -16,11 +16,11 @@ from course.training_stories import (
 from numerics.training.recipes import RECIPES, Recipe
 from numerics.training.runs import BATCH, STEPS, STEPS_PER_FRAME, Setup, TrainingFrame
 from numerics.training.targets import BUILT_IN, built_in
-from ui import controls, figures, live, shell
-from ui.lessons.training_lab import pictures, settings, tabs
-from ui.lessons.training_lab.saved_runs import saved_runs
+from ui import controls, live, shell, stage
+from ui.lessons.training_lab import scene, settings, tabs
+from ui.lessons.training_lab.scene import Shown
 from ui.lessons.training_lab.settings import Upload
-from ui.lessons.training_lab.tabs import Shown
+from ui.scene import Named
 from ui.shell import Preset
 
 OWN = "Your own"
@@ -29,7 +29,7 @@ BATCHES = {batch_label(setup): setup.micro_batches for setup in BATCH_SWEEP}
 BATCH_HELP = (
     f"The loss is averaged as over this many. Only {BATCH} really pass through the network."
 )
-MEASURED = "**Measured** with PyTorch on this machine's CPU. The narrow formats are simulated."
+FOLLOWED = {"train_step": "step", "train_rate": "rate", "train_batch": "micro_batches"}
 PRESETS = tuple(Preset(story.label, story.why, story.link.settings) for story in STORIES)
 
 
@@ -44,25 +44,21 @@ def lesson() -> None:
     upload = settings.upload() if subject == OWN else None
     picture, presets = shell.main_picture(), st.container()
     with controls.row("training_setup"):
-        setup = Setup(
-            controls.stops("Learning rate", "train_rate", RATES, rate_label(LARGE_BATCH)),
-            controls.stops(
-                "Pixels in a batch",
-                "train_batch",
-                BATCHES,
-                batch_label(LARGE_BATCH),
-                help=BATCH_HELP,
-            ),
-            controls.seed("train_seed"),
+        rate = controls.stops("Learning rate", "train_rate", RATES, rate_label(LARGE_BATCH))
+        batch = controls.stops(
+            "Pixels in a batch", "train_batch", BATCHES, batch_label(LARGE_BATCH), help=BATCH_HELP
         )
         composing = controls.switch("Add your own recipe", "train_compose")
     if composing:
         recipes.append(settings.compose())
 
+    with shell.more_settings("training_lab"):
+        setup = Setup(rate, batch, controls.seed("train_seed"))
     with presets:  # after the controls that they set
         shell.try_this(
             "training_lab", PRESETS, assume=["train_step", "train_picture", "train_compose"]
         )
+    shell.article()
     if subject == OWN and not upload:
         with picture:
             shell.finding("Choose a picture file above, and the networks will learn **that**.")
@@ -85,25 +81,31 @@ def lesson() -> None:
 
 
 def watch(recipes: list[Recipe], subject: Upload | str, setup: Setup, step: int) -> Shown | None:
-    """The live run if there is one, otherwise the recording if there is one."""
     target = subject.picture if isinstance(subject, Upload) else built_in(subject)
+    picture = (
+        Named(sha256(target.tobytes()).hexdigest(), target)
+        if isinstance(subject, Upload)
+        else subject
+    )
     shown = None
 
-    def draw(frames: Sequence[TrainingFrame], origin: str = MEASURED) -> None:
+    def draw(frames: Sequence[TrainingFrame] = ()) -> None:
         nonlocal shown
-        now = next(frame for frame in reversed(frames) if frame.step <= step)
-        shown = Shown(target, frames, now, origin)
-        gallery = pictures.gallery(target, frames, now, setup.steps)
-        alt = "The picture to learn, and what each recipe's network draws"
-        figures.drawing(gallery, "training", alt, partial(pictures.measure_rows, frames), origin)
-        shell.finding(tabs.verdict(now))
-
-    def idle() -> None:
-        if isinstance(subject, str) and (frames := saved_runs().frames(recipes, subject, setup)):
-            draw(frames, saved_runs().origin)
-        else:
-            st.html(pictures.empty_gallery(target, [recipe.name for recipe in recipes]))
-            shell.finding("These settings were not recorded. Press **Train live** to run them.")
+        # Training is repeatable, so the setup and the length name a run.
+        run = Named(f"{setup} {len(frames)}", (setup, frames)) if frames else None
+        is_growing = bool(frames) and frames[-1].step < setup.steps
+        shown = stage.show(
+            "training",
+            scene.training,
+            {} if is_growing else FOLLOWED,
+            recipes=recipes,
+            picture=picture,
+            rate=setup.learning_rate,
+            micro_batches=setup.micro_batches,
+            seed=setup.seed,
+            step=step,
+            live=run,
+        ).facts
 
     live.panel(
         "training",
@@ -113,7 +115,7 @@ def watch(recipes: list[Recipe], subject: Upload | str, setup: Setup, step: int)
         draw,
         settings=(tuple(recipes), target.tobytes(), setup),
         shared=not isinstance(subject, Upload),
-        idle=idle,
+        idle=draw,
     )
     return shown
 

@@ -5,28 +5,26 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.report.diagnosis import Diagnosis, Outcome
 from numerics.report.file_report import (
     DEFAULT_GOAL,
     Goal,
     Report,
-    Verdict,
-    judge,
     report_csv,
     report_json,
 )
-from ui import controls, figures, samples, shell
-from ui.lessons.your_tensors import estimates, pictures, sources, tabs
+from ui import controls, shell, stage
+from ui.common import samples
+from ui.lessons.your_tensors import estimates, scene, sources, tabs
 from ui.markup import verbatim
-from ui.number_text import byte_size, counted, harmed
+from ui.number_text import counted
+from ui.scene import SIMULATED, Named
 from ui.shell import Preset
 
-SOURCES: dict[str, Callable[[], Report | None]] = {
-    "Samples": tabs.sample_report,
+SOURCES: dict[str, Callable[[], Named[Report] | None]] = {
+    "Samples": sources.samples,
     "Upload": sources.from_upload,
     "Paste": sources.from_paste,
 }
-ROWS_SHOWN = 6
 SHARES = {f"{share:.0%}": share for share in (0, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1)}
 PRESETS = (
     Preset(
@@ -67,26 +65,29 @@ def lesson() -> None:
         most_flushed = controls.stops(
             "Most flushed to zero", "flush_limit", SHARES, f"{DEFAULT_GOAL.most_flushed:.0%}"
         )
-    goal = Goal(quality, most_flushed)
     picture = shell.main_picture()
-    report, is_sample = source(), source is tabs.sample_report
-    if report is None:
+    named, is_sample = source(), source is sources.samples
+    if named is None:
         shell.try_this("your_tensors", PRESETS)
+        shell.article()
         return
 
-    verdict = judge(report, goal)
+    report, origin = named.value, samples.ORIGIN if is_sample else f"{SIMULATED} on your tensors"
     with top:
-        place = choose_tensor(report, verdict, is_sample)
-    tensor, best = verdict.ranked[place]
-    origin = samples.ORIGIN if is_sample else f"{figures.SIMULATED} on your tensors"
+        chosen = choose_tensor(report, is_sample)
     with picture:
-        show_scoreboard(verdict, place, origin)
-        shell.finding(f"{overall(verdict)} {about(tensor, best)}")
+        follow = {"quality": "quality", "flush_limit": "most_flushed"}
+        settings = {"quality": quality, "most_flushed": most_flushed, "chosen": chosen}
+        shown = stage.show(
+            "scoreboard", scene.scoreboard, follow, report=named, **settings, origin=origin
+        )
         if not is_sample:
             what_was_read(report)
+    verdict, place = shown.facts
+    (tensor, best), goal = verdict.ranked[place], verdict.goal
     shell.try_this("your_tensors", PRESETS)
     offer_downloads(report, goal)
-
+    shell.article()
     shell.deeper(
         "tensor_tab",
         {
@@ -117,15 +118,12 @@ def lesson() -> None:
     )
 
 
-def choose_tensor(report: Report, verdict: Verdict, is_sample: bool) -> int:
-    """Its place among the ranked tensors. The names in a visitor's file stay out of the URL."""
-    places = {tensor.name: place for place, (tensor, _) in enumerate(verdict.ranked)}
-    names = sorted(places)
+def choose_tensor(report: Report, is_sample: bool) -> str | None:
+    """The names in a visitor's file stay out of the URL."""
+    names = sorted(tensor.name for tensor in report.tensors)
     if is_sample:
-        return controls.choice(
-            "Look at", "tensor", {name: places[name] for name in names}, "weights"
-        )
-    name = st.selectbox(
+        return controls.choice("Look at", "tensor", {name: name for name in names}, "weights")
+    return st.selectbox(
         "Look at",
         names,
         None,
@@ -133,42 +131,6 @@ def choose_tensor(report: Report, verdict: Verdict, is_sample: bool) -> int:
         key="own_tensor",
         persist_state="session",
     )
-    return 0 if name is None else places[name]
-
-
-def show_scoreboard(verdict: Verdict, place: int, origin: str) -> None:
-    start = place - place % ROWS_SHOWN
-    shown = verdict.ranked[start : start + ROWS_SHOWN]
-    if len(shown) < len(verdict.ranked):
-        origin += f": {start + 1} to {start + len(shown)} of {len(verdict.ranked):,}"
-    figures.drawing(
-        pictures.scoreboard(shown, verdict.goal, verdict.ranked[place][0]),
-        "scoreboard",
-        "Signal-to-noise of each tensor in each format",
-        partial(pictures.scores, verdict.ranked),
-        origin,
-    )
-
-
-def overall(verdict: Verdict) -> str:
-    warning = ""
-    if verdict.broken:
-        holds = f"{counted(verdict.broken, 'tensor')} already hold{'s' * (verdict.broken == 1)}"
-        warning = f"**{holds} NaN or infinity**, which the scores leave out. "
-    if not verdict.common:
-        return f"{warning}**No one format** {verdict.goal} in every tensor."
-    return (
-        f"{warning}The smallest format that {verdict.goal} in every tensor is "
-        f"**{verdict.common}**: {byte_size(verdict.common_bytes)}, against "
-        f"{byte_size(verdict.stored_bytes)} now."
-    )
-
-
-def about(tensor: Diagnosis, best: Outcome | None) -> str:
-    if best is None:
-        return f"{tabs.quoted(tensor)} needs more range than FP32 has."
-    flushes = f", which flushes **{harmed(best.flushed)}** of it to zero" if best.flushed else ""
-    return f"For {tabs.quoted(tensor)} it is **{best.scheme}**{flushes}."
 
 
 def what_was_read(report: Report) -> None:

@@ -16,7 +16,7 @@ from course import training_stories as stories
 from numerics.live.training import train
 from numerics.training.recipes import RECIPES
 from numerics.training.runs import history
-from ui.lessons.training_lab.saved_runs import MEASURES, NUMBERS, PICTURES, RunKey
+from ui.common.saved_training import MEASURES, NUMBERS, PICTURES, RunKey
 
 
 def shown_trials() -> list[RunKey]:

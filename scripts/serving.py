@@ -73,6 +73,7 @@ def settle(page: Page) -> None:
         page.wait_for_timeout(200)
         page.wait_for_function(
             """() => document.querySelector('[data-test-script-state="notRunning"]')
+                && !document.querySelector('article:empty')
                 && !window.precisionLab?.isBusy()
                 && !document.querySelector('[data-testid="stSkeleton"]')
                 && [...document.querySelectorAll('.stPlotlyChart')]

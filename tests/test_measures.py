@@ -32,7 +32,7 @@ def test_one_block_everywhere(largest, clipped, noise, tmp_path, capsys):
     shown = f"{math.floor(10 * decibels) / 10:.1f}"
     lesson = page_text(open_page("mx_blocks", block=", ".join(map(str, x))))
     assert "1 of 6 non-zero values becomes zero" in lesson
-    assert ("1 is clipped" in lesson) == bool(clipped)
+    assert ("1 value is clipped" in lesson) == bool(clipped)
     assert f"{shown} dB" in lesson
     np.save(tmp_path / "x.npy", x)
     cli.main(["report", str(tmp_path / "x.npy"), "--details"])

@@ -13,12 +13,12 @@ T = TypeVar("T")
 
 
 def in_worker(function: Callable[..., T], remember: int) -> Callable[..., T]:
-    """A pure function of `numerics`, run in the worker. Its latest results are shared by all."""
+    """A pure function without Streamlit, run in the worker. All share its latest results."""
 
     @lru_cache(remember)
     def call(*arguments: Hashable) -> T:
         try:
-            return CHORES.call(function, *arguments, shared=True)
+            return CHORES.call(function, *arguments, share_as=(function, arguments))
         except ValueError as error:
             controls.problem(str(error))
             st.stop()

@@ -5,7 +5,7 @@ by the label that the reader sees.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -58,6 +58,8 @@ def slider(
 ) -> N:
     more |= _bound(key, label, default, links.between(low, high))
     picked: N = st.slider(label, low, high, default, step, **more)
+    step = step or 1
+    _note_stops(key, _evenly(low, high, step), round((picked - low) / step))
     return picked
 
 
@@ -65,7 +67,24 @@ def stops(label: str, key: str, options: Mapping[str, T], default: str, **more: 
     """A slider over named stops."""
     labels = list(options)
     more |= _bound(key, label, default, links.one_of(labels))
-    return options[st.select_slider(label, labels, default, **more)]
+    picked = st.select_slider(label, labels, default, **more)
+    _note_stops(key, tuple(options.values()), labels.index(picked))
+    return options[picked]
+
+
+def stops_of(key: str) -> tuple[Sequence[object], int]:
+    """All the values of a slider that has been drawn, and the place of its present one."""
+    stops: tuple[Sequence[object], int] = st.session_state[f"_stops_{key}"]
+    return stops
+
+
+def _note_stops(key: str, values: Sequence[object], place: int) -> None:
+    st.session_state[f"_stops_{key}"] = values, place
+
+
+@lru_cache(256, typed=True)
+def _evenly(low: N, high: N, step: N) -> Sequence[N]:
+    return tuple(low + count * step for count in range(round((high - low) / step) + 1))
 
 
 def choice(

@@ -1,21 +1,18 @@
 """Showing a figure, with where its numbers come from and its two downloads."""
 
-import html
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from html import unescape
 from itertools import repeat
 from typing import Any
 
 import streamlit as st
 
 from numerics.report.csv_text import csv_text
-from ui import markup
+from ui import markup, scene
 from ui.charts import Chart
+from ui.scene import SIMULATED, Rows
 from ui.streamlit_internals import PrebuiltFigure
-
-Rows = Iterable[Sequence[object]]
-
-SIMULATED = "**Simulated** bit for bit"
 
 
 def chart(
@@ -38,7 +35,7 @@ def chart(
             config={"displayModeBar": False},
             **options,
         )
-        st.html(_origin_line(key, origin))
+        st.html(scene.origin_line(key, origin))
         _offer_csv(key, rows or (lambda: _plotted_points(figure)))
     return event
 
@@ -47,9 +44,18 @@ def drawing(
     body: markup.Html, key: str, alt: str, rows: Callable[[], Rows], origin: str = SIMULATED
 ) -> None:
     """A figure made of HTML. `rows` gives its data, header first."""
+    html(markup.Html(scene.drawing(body, alt) + scene.origin_line(key, origin)), key, rows)
+
+
+def still(shown: scene.Scene, key: str) -> None:
+    """A scene that follows no slider."""
+    html(markup.tag("div", scene.frame(shown, key), class_="pl-still"), key, shown.rows)
+
+
+def html(body: markup.Html, key: str, rows: Callable[[], Rows]) -> None:
+    """`body` ends with its line of origin, and the CSV button is laid over that line."""
     with st.container(key=f"figure_{key}", gap=None):
-        figure = markup.tag("div", body, role="figure", aria_label=alt, class_="pl-drawing")
-        st.html(markup.Html(figure + _origin_line(key, origin)))
+        st.html(body)
         _offer_csv(key, rows)
 
 
@@ -66,14 +72,6 @@ def table(
     body = markup.table(header, rows[shown], highlight)
     drawing(
         body, key, alt, lambda: ([_plain(cell) for cell in row] for row in [header, *rows]), origin
-    )
-
-
-def _origin_line(key: str, origin: str) -> markup.Html:
-    # save_png.js turns the figure into an image in the browser, at no cost to the server.
-    image_button = markup.tag("button", "PNG", class_="pl-png", data_name=key)
-    return markup.tag(
-        "p", markup.tag("span", markup.rich(origin)), image_button, class_="pl-origin"
     )
 
 
@@ -94,10 +92,10 @@ def _plotted_points(figure: Chart) -> Iterator[Sequence[object]]:
     named = any("text" in trace for trace in figure.traces)
     yield "series", *titles, *(["label"] if named else [])
     for trace in figure.traces:
-        name, labels = html.unescape(trace.get("name", "")), trace.get("text", repeat(""))
+        name, labels = unescape(trace.get("name", "")), trace.get("text", repeat(""))
         for x, y, label in zip(trace["x"], trace["y"], labels, strict=False):
             yield name, x, y, *([label] if named else [])
 
 
 def _plain(cell: object) -> object:
-    return html.unescape(re.sub("<[^>]*>", "", cell)) if isinstance(cell, markup.Html) else cell
+    return unescape(re.sub("<[^>]*>", "", cell)) if isinstance(cell, markup.Html) else cell

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from course.glossary import GLOSSARY
+from course.glossary import EVERYDAY, GLOSSARY
 from numerics.core.formats import Format
 
 
@@ -25,7 +25,7 @@ def tag(name: str, *children: object, **attributes: object) -> Html:
         if value is not None
     )
     inside = "".join(child if isinstance(child, Html) else escape(str(child)) for child in children)
-    return Html(f"<{name}{written}>{inside}</{name}>")
+    return Html(f"<{name}{written}>" + ("" if name in ("img", "input") else f"{inside}</{name}>"))
 
 
 def table(
@@ -73,20 +73,24 @@ def bit_row(code: int, fmt: Format, wrong: int = 0) -> Html:
     return tag("span", Html(cells), class_="pl-bits", role="img", aria_label=f"{code:0{fmt.bits}b}")
 
 
-_TERMS = {term.lower(): meaning for term, meaning in GLOSSARY.items()}
-_MARKS = re.compile(
-    r"`(?P<code>[^`]+)`|\*\*(?P<bold>.+?)\*\*"
-    rf"|\b(?P<term>{'|'.join(sorted(map(re.escape, _TERMS), key=len, reverse=True))})s?\b",
-    re.IGNORECASE,
-)
+_TERMS = {term.lower(): meaning for term, meaning in GLOSSARY.items() if term not in EVERYDAY}
+_TERM = rf"\b(?P<term>{'|'.join(sorted(map(re.escape, _TERMS), key=len, reverse=True))})s?\b"
+_MARKS = re.compile(rf"`(?P<code>[^`]+)`|\*\*(?P<bold>.+?)\*\*|{_TERM}", re.IGNORECASE)
 _HIDE_MARKS = str.maketrans("*`", "\ue000\ue001")
 _SHOW_MARKS = str.maketrans("\ue000\ue001", "*`")
 
 
-def rich(text: str) -> Html:
+def rich(text: str, tooltips: bool = True) -> Html:
     """Text with **bold**, `code`, and a tooltip on each glossary term's first use."""
-    explained = set()
+    return _marked(text, set() if tooltips else set(_TERMS))
 
+
+def with_tooltips(text: str, explained: set[str]) -> Html:
+    """Plain text, with a tooltip on each term that is not yet in `explained`, and then is."""
+    return _marked(verbatim(text), explained)
+
+
+def _marked(text: str, explained: set[str]) -> Html:
     def mark(found: re.Match[str]) -> str:
         if found["code"]:
             return f"<code>{found['code']}</code>"

@@ -69,3 +69,7 @@ def curve(x: Axis, y: Axis, xs: Array, ys: Array, colour: str, dashed: bool = Fa
     frame = {"viewBox": "0 -2 100 104", "preserveAspectRatio": "none"}
     svg = tag("svg", line, xmlns="http://www.w3.org/2000/svg", **frame)
     return tag("img", src=data_uri(svg.encode(), "svg+xml"), alt="", decoding="sync")
+
+
+def dot(x: Axis, y: Axis, across: float, up: float) -> Html:
+    return tag("span", class_="pl-dot", style=f"left:{x.at(across)}%;bottom:{y.at(up)}%")

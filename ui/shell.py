@@ -10,10 +10,15 @@ import streamlit as st
 
 from course.catalog import LESSONS, PAGES, Link
 from course.questions import QUESTION_NAMES
-from ui import controls, navigation, palette, quiz
+from ui import controls, navigation, palette, quiz, scene, stage
+from ui.article import build_article
+from ui.chores import in_worker
 from ui.markup import Html, rich, tag
 from ui.paths import ASSETS
 from ui.streamlit_internals import Container
+
+_ARTICLE_SCRIPT = (ASSETS / "article.js").read_text("utf-8")
+_article = in_worker(build_article, remember=len(LESSONS))
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,10 @@ def open_page(name: str, why: str) -> None:
     page = PAGES[name]
     st.title(page.title, anchor=False)
     if not presenting():
-        st.html(tag("p", tag("b", page.question), " ", rich(why), class_="pl-lead"))
+        lead = [tag("b", page.question), " ", rich(why)]
+        if page in LESSONS:
+            lead += " ", tag("a", "New to this? Start with the article.", href="#article")
+        st.html(tag("p", *lead, class_="pl-lead"))
         if name in QUESTION_NAMES:
             quiz.predict_first(name)
 
@@ -60,7 +68,7 @@ def main_picture() -> Container:
 
 def finding(sentence: str) -> None:
     """The one sentence that says what a picture shows."""
-    st.html(tag("p", rich(sentence), class_="pl-finding", role="status"))
+    st.html(scene.finding(sentence))
 
 
 def prose(*paragraphs: str) -> None:
@@ -109,6 +117,18 @@ def try_this(
         st.html(tag("p", rich(showing.point) if showing else "", class_="pl-point"))
 
 
+def more_settings(key: str) -> Container:
+    """For what a beginner can do without: seeds, and the choices of experts."""
+    with st.expander("More settings", key=f"more_{key}"):
+        return controls.row(f"{key}_more")
+
+
+def article() -> None:
+    """Where the article goes. It is sent once, by `close_lesson`, and not with every move."""
+    if not presenting():
+        st.html(tag("article", id="article", class_="pl-article"))
+
+
 def deeper(key: str, sections: Mapping[str, Callable[[], None]]) -> None:
     """Tabs of which only the open one runs. It reruns on every move, so the first must be light."""
     if not presenting():
@@ -133,8 +153,11 @@ def in_your_code(snippet: str, switch: str, switch_code: str) -> None:
 
 def close_lesson(name: str, takeaways: Sequence[str], sources: Mapping[str, str]) -> None:
     """`sources` maps a title to its address, or to "" if it has none."""
+    stage.send_frames()
     if presenting():
         return
+    # Registered on each run, because a registry lasts only as long as its server.
+    st.components.v2.component("article", js=_ARTICLE_SCRIPT)(key="article", data=_article(name))
     quiz.self_check(name)
     st.header("Takeaways", anchor=False)
     st.html(tag("ul", *(tag("li", rich(point)) for point in takeaways), class_="pl-takeaways"))
@@ -152,7 +175,12 @@ def close_lesson(name: str, takeaways: Sequence[str], sources: Mapping[str, str]
 def _styles(page: str, projected: bool) -> Html:
     colours = "".join(f"--pl-{name}:{colour};" for name, colour in palette.CSS_COLOURS.items())
     shared, ui = ASSETS / "styles", Path(__file__).parent
-    sheets = [shared / "shell.css", shared / "streamlit.css", *sorted(ui.glob("common/*.css"))]
+    sheets = [
+        shared / "shell.css",
+        shared / "streamlit.css",
+        shared / "article.css",
+        *sorted(ui.glob("common/*.css")),
+    ]
     sheets += [*ui.glob(f"{page}/style.css"), *ui.glob(f"lessons/{page}/style.css")]
     if projected:
         sheets.append(shared / "presenter.css")

@@ -10,13 +10,19 @@ from typing import TypeVar
 
 from course.catalog import LESSONS
 from course.question import Question
-from course.questions import chip, many_numbers, one_number, training
+from course.questions import chip, many_numbers, one_number, opening, training
 
 Seed = TypeVar("Seed", int, str)
 Generator = Callable[[Random], Question]
 
 # A lesson's first question is its "predict first"; the others are its self-check.
-_ALL = one_number.QUESTIONS | many_numbers.QUESTIONS | training.QUESTIONS | chip.QUESTIONS
+_ALL = (
+    opening.QUESTIONS
+    | one_number.QUESTIONS
+    | many_numbers.QUESTIONS
+    | training.QUESTIONS
+    | chip.QUESTIONS
+)
 _GENERATORS: dict[str, tuple[Generator, ...]] = {page.name: _ALL[page.name] for page in LESSONS}
 _BY_NAME = {generate.__name__: generate for group in _GENERATORS.values() for generate in group}
 

@@ -93,8 +93,8 @@ def stopwatch(rng: Random) -> Question:
     launch, kernel, calls = _timing_numbers(rng)
     timeline = simulate_timeline(launch, kernel, calls, "never")
     return Question(
-        f"Launching a kernel takes the host {launch} µs, and the GPU then runs it in {kernel} µs. "
-        f"A stopwatch around {calls} calls, with no synchronise, reads what?",
+        f"A Python call takes {launch} µs to put a job in the GPU's queue, and then returns. The "
+        f"GPU takes {kernel} µs for each job. What does a stopwatch around {calls} calls read?",
         timeline.clock_stops,
         "A call returns once its kernel is queued, so the stopwatch sees only the launches.",
         Link("timing", {"launch_us": launch, "kernel_us": kernel, "calls": calls, "reveal": True}),

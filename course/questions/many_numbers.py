@@ -78,8 +78,9 @@ def beside_an_outlier(rng: Random) -> Question:
     outlier, small = rng.randrange(65, 96), rng.choice([1.5, 2, 3, 5, 6, 7, 9, 10, 11])
     steps = block_steps([outlier, small], "e2m1")
     return Question(
-        f"An MXFP4 block holds {outlier} and {small}. Its elements can be 0, 0.5, 1, 1.5, 2, 3, 4 "
-        f"or 6, times one shared power of two. What does {small} come back as?",
+        f"{outlier} and {small} are each stored as the nearest of 0, 0.5, 1, 1.5, 2, 3, 4 and 6, "
+        f"times one scale that they share. To reach {outlier}, that scale is {steps.scale:g}. What "
+        f"does {small} come back as?",
         steps.decoded[1],
         f"{outlier} sets the scale to {steps.scale:g}, so the smallest step is "
         f"{steps.scale / 2:g}.",

@@ -11,7 +11,8 @@ from numerics.experiments.anatomy import dissect, spacing_at
 def whole_number(rng: Random) -> Question:
     x = 4 * rng.randrange(130, 250) + rng.choice([1, 3])
     return Question(
-        f"You store the whole number {x} in BF16. What do you read back?",
+        f"The format BF16 keeps only the first 8 binary digits of a number, and picks the nearest "
+        f"number that it can. You store {x}, which is {x:b} in binary. What do you read back?",
         quantize(x, "bf16"),
         f"BF16 has 8 significant bits. Between 512 and 1024 its values are "
         f"{spacing_at(x, get_format('bf16')):g} apart, and {x} goes to the nearest.",
@@ -62,7 +63,8 @@ def tie(rng: Random) -> Question:
     x = 2 * rng.randrange(129, 255) + 1
     rounded = quantize(x, "bf16")
     return Question(
-        f"BF16 holds {x - 1} and {x + 1}, and nothing between. Where does {x} go?",
+        f"BF16 holds {x - 1} and {x + 1}, and nothing between. A number just halfway goes to the "
+        f"neighbour whose last mantissa bit is 0. Where does {x} go?",
         rounded,
         f"A tie goes to the neighbour whose last mantissa bit is 0. The code of {rounded:g} is "
         f"`{encode(x, 'bf16'):016b}`.",

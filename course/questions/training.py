@@ -23,8 +23,9 @@ def share_lost(rng: Random) -> Question:
     decade, spread = rng.choice([-7, -8]), rng.choice([0.5, 0.75, 1.0, 1.25])
     fates = expected_fates(decade, spread, FP16, 0)
     return Question(
-        f"Gradients are typically 10^{decade}, with a standard deviation of {spread:g} in their "
-        "log₁₀. FP16's smallest value is 6 × 10⁻⁸. About what percentage become zero?",
+        f"Gradients are typically 10^{decade}, with a spread of {spread:g} in their powers of ten "
+        "(one standard deviation). FP16's smallest value is 6 × 10^-8. About what percentage "
+        "become zero?",
         100 * fates.lost,
         "A value is lost at or below 3 × 10⁻⁸, which is half of the smallest value.",
         Link("loss_scaling", {"centre": float(decade), "spread": spread}),
@@ -46,10 +47,11 @@ def scale_to_normal(rng: Random) -> Question:
     fates = fate_of(2.0 ** (np.arange(41) - power), FP16)
     needed = int(np.argmax(fates > SUBNORMAL))
     return Question(
-        f"A gradient is 2^-{power}. What is the smallest n for which a loss scale of 2^n makes it "
-        "a normal FP16 number, with full precision?",
+        f"FP16's normal numbers, which have full precision, start at 2^{FP16.min_exponent}. A "
+        f"gradient is 2^-{power}. What is the smallest n for which a loss scale of 2^n makes it "
+        "normal?",
         needed,
-        f"FP16's normal numbers start at 2^{FP16.min_exponent}.",
+        f"Multiplying adds the exponents: −{power} + {needed} = −{-FP16.min_exponent}.",
         Link("bit_layouts", {"format": "FP16", "value": f"2^-{power} * 2^{needed}"}),
         [
             (int(np.argmax(fates > LOST)), "That saves it from zero, but leaves it a single bit."),
@@ -136,7 +138,7 @@ def training_memory(rng: Random) -> Question:
     billions, recipe = rng.randrange(2, 41), MEMORY_RECIPES[1]
     return Question(
         f"A model has {billions} billion parameters. How many GB hold its BF16 weights and "
-        "gradients, its FP32 master copy and Adam's FP32 state?",
+        "gradients, its FP32 master copy and Adam's two FP32 averages?",
         billions * recipe.total,
         f"{recipe.weight} + {recipe.gradient} + {recipe.remedy} + {recipe.adam} bytes a parameter.",
         Link("weight_stalling", {"stalling_tab": "Memory", "model_size": f"{billions}B"}),
@@ -267,7 +269,7 @@ def decibels(rng: Random) -> Question:
 
 
 QUESTIONS = {
-    "loss_scaling": (share_lost, scale_to_normal, dynamic_scale),
+    "loss_scaling": (scale_to_normal, share_lost, dynamic_scale),
     "weight_stalling": (final_weight, where_it_stops, training_memory),
     "training_lab": (batch_that_flushes, frozen_weights, adam_epsilon),
     "your_tensors": (checkpoint_size, highest_safe_scale, decibels),

@@ -128,21 +128,29 @@ class JobQueue:
             self._changed.notify()
             return job
 
-    def call(self, function: Callable[..., T], *arguments: Any, shared: bool = False) -> T:
-        """Wait for a plain function's result. ValueError says why there is none.
+    def call(
+        self,
+        function: Callable[..., T],
+        *arguments: Any,
+        share_as: Hashable = None,
+        wait: float | None = None,
+    ) -> T:
+        """A plain function's result. ValueError says why there is none.
 
-        With `shared`, callers who give the same arguments get the same run.
+        After `wait` seconds it raises TimeoutError. The run goes on, for whoever asks again.
         """
         call = {"function": function, "arguments": arguments}
-        job = self.submit(
-            self, "numerics.live.worker:once", call, (function, arguments) if shared else None
-        )
+        job = self.submit(self, "numerics.live.worker:once", call, share_as)
         job.watch(self, lambda: True)
-        job.ended.wait()
+        if not job.ended.wait(wait):
+            raise TimeoutError
         if not job.frames:
             raise ValueError(job.message)
         result: T = job.frames[0]
         return result
+
+    def length(self) -> int:
+        return len(self._line)
 
     def ahead_of(self, job: Job) -> int:
         with self._changed:
@@ -262,4 +270,4 @@ class _Worker:
 
 QUEUE = JobQueue()
 # For work without torch that is too slow for the server, but should not wait behind a training run.
-CHORES = JobQueue(idle_exit_after=120)
+CHORES = JobQueue()

@@ -14,7 +14,7 @@ def test_the_windows_edge_parts_kept_bits_from_cut_ones(visit, width):
     edges = []
     for gpu in ("V100", "A100"):
         expect(finding(page)).to_contain_text(gpu)
-        edges.append(page.locator(".tc-beyond").bounding_box()["x"])
+        edges.append(page.locator(".pl-scene .tc-beyond").bounding_box()["x"])
         for cell in page.locator(".tc-row").nth(1).locator("i").all():
             is_cut = "cut" in cell.get_attribute("class")
             assert (cell.bounding_box()["x"] > edges[-1] - 1) == is_cut
@@ -53,7 +53,7 @@ def test_clicks_pick_a_tile_and_an_element_and_enter_the_link(visit):
 def test_a_move_redraws_the_snippet_once_and_leaves_the_open_tab(visit):
     page = visit("tensor_cores?core_tab=Order")
     for c in ("0.5", "half", "0.25"):
-        page.get_by_role("textbox", name="Accumulator, c").fill(c)
+        page.get_by_role("textbox", name="Add them to, c").fill(c)
         page.keyboard.press("Enter")
         settle(page)
         expect(page.locator(".stCode")).to_have_count(0 if c == "half" else 2)

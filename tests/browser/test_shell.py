@@ -107,6 +107,6 @@ def test_a_saved_image_stands_alone_and_whole(visit):
     save("number")
     bits, caption = page.evaluate("shown")
     assert bits == f"{np.float16(3.3).view(np.uint16):016b}"
-    assert caption == "Bit layouts  ·  Format: FP16  ·  Value, or 0x code: 3.3"
+    assert caption == "Bit layouts  ·  Format: FP16  ·  A number to store: 3.3"
     table = page.locator(".st-key-figure_limits table").bounding_box()
     assert save("limits").width >= 2 * table["width"] > 2 * 390

@@ -89,7 +89,7 @@ def test_back_undoes_one_preset_and_forward_redoes_it(from_afar):
     page = from_afar("loss_scaling")
     button(page, "Scale too far").click()
     first = address(page), finding(page).inner_text()
-    button(page, "Squeeze into FP8").click()
+    button(page, "Squeeze into 8 bits").click()
     second = address(page), finding(page).inner_text()
     page.go_back()
     assert (address(page), finding(page).inner_text()) == first

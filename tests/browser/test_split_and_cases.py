@@ -9,7 +9,7 @@ def test_stepping_through_the_passes_by_keyboard(visit):
     expect(finding).to_contain_text("83.72,")
     page.get_by_role("slider", name="Passes").press("ArrowRight")
     expect(finding).to_contain_text("83.9202,")
-    expect(page.locator(".sm-latest")).to_contain_text("0.2002")
+    expect(page.locator(".pl-scene .sm-latest")).to_contain_text("0.2002")
 
 
 def test_a_solved_case_survives_in_its_link_and_leads_to_its_lesson(visit):

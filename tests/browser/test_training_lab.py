@@ -10,7 +10,7 @@ def test_scrub_pick_a_preset_and_follow_its_link(visit):
     assert pictures.evaluate_all("all => all.every(image => image.naturalWidth === 64)")
     page.get_by_role("slider").first.press("ArrowLeft")
     expect(page.locator(".pl-finding")).to_contain_text("After 570 steps")
-    page.get_by_text("Updates vanish").click()
+    page.get_by_role("button", name="Updates vanish").click()
     expect(page.locator(".pl-finding")).to_contain_text("BF16 pure")
     settle(page)
     expect(visit(page.url).locator(".pl-finding")).to_contain_text("After 570 steps, BF16 pure")

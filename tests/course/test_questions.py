@@ -9,8 +9,10 @@ import pytest
 from course.catalog import LESSONS, Link
 from course.question import SLIP, Question
 from course.questions import QUESTION_NAMES, make_question, other_numbers
+from course.worksheet import LESSON_OF
 from numerics import parse_number
 
+NEW_IN_1_1 = ("why_fewer_bits", "mixed_precision")
 NAMES = [name for names in QUESTION_NAMES.values() for name in names]
 
 
@@ -47,11 +49,15 @@ def test_answers_agree_with_a_real_bf16_type():
         assert question.answer == float(weight)
 
 
-def test_released_questions_keep_their_answers():
+@pytest.mark.parametrize(
+    ("new", "digest"), [(False, "497486f153a361e5"), (True, "d452351cd54e72ad")]
+)
+def test_released_questions_keep_their_answers(new, digest):
     """Saved answer files are marked by making their questions again."""
-    answers = [make_question(name, seed).answer for name in sorted(NAMES) for seed in range(5)]
+    names = sorted(name for name in NAMES if (LESSON_OF[name] in NEW_IN_1_1) == new)
+    answers = [make_question(name, seed).answer for name in names for seed in range(5)]
     text = " ".join("nan" if math.isnan(answer) else f"{answer:.9g}" for answer in answers)
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "497486f153a361e5"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == digest
 
 
 def test_the_tolerance_counts_from_the_figure_in_the_key():

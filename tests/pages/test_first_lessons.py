@@ -6,7 +6,7 @@ from tests.helpers import open_page, page_text, rerun
 @pytest.mark.parametrize(
     ("page", "query", "says"),
     [
-        ("home", {}, "of the pixels differ"),
+        ("home", {}, "error is 13 times as large"),
         ("bit_layouts", {}, "The nearest is exactly 0.10009765625"),
         ("bit_layouts", {"format": "FP16", "value": "0x7BFF"}, "means exactly 65504"),
         (
@@ -21,8 +21,8 @@ from tests.helpers import open_page, page_text, rerun
         ("rounding", {"round_format": "FP16", "number": "65520"}, "overflows to ∞"),
         ("rounding", {"round_format": "E2M1", "number": "100"}, "so it stops at 6"),
         ("rounding", {"number": "1", "rounding_tab": "Stochastic"}, "no coin is tossed"),
-        ("loss_scaling", {}, "formula: 29.95%"),
-        ("loss_scaling", {"centre": -3.0, "scale": 24}, "formula: 27.70%"),
+        ("loss_scaling", {}, "in theory: 29.95%"),
+        ("loss_scaling", {"centre": -3.0, "scale": 24}, "in theory: 27.70%"),
         ("weight_stalling", {}, "stalls at 4 after 256 of them. In FP32 it ends at ≈11."),
         ("weight_stalling", {"update": "1e-3"}, "never moves from 1. In FP32 it ends at ≈2."),
         ("weight_stalling", {"stalling_tab": "Where it stalls"}, "stops for good at 16777216"),

@@ -12,7 +12,8 @@ def test_every_term_is_listed_with_its_meaning():
 @pytest.mark.parametrize(
     ("query", "first"),
     [(" SUBNORMALS ", "subnormal"), ("signal to noise", "signal-to-noise"), ("optimizer", "Adam"),
-     ("exponent", "exponent"), ("65504", "FP16")],
+     ("exponent", "exponent"), ("65504", "FP16"), ("bfloat16", "BF16"), ("float16", "FP16"),
+     ("denormal", "subnormal"), ("significand", "mantissa"), ("quantization", "quantisation")],
 )  # fmt: skip
 def test_the_best_match_comes_first(query, first):
     assert next(iter(search(query))) == first

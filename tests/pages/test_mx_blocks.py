@@ -12,7 +12,7 @@ def text(**query):
 
 def test_a_link_opens_its_own_block():
     shown = text(block=WORKED, element="E2M1")
-    assert "2 of 8 values become zero (sizes up to 0.25) and 1 is clipped" in shown
+    assert "2 of 8 values become zero (those of size 0.25 or less) and 1 value is clipped" in shown
     assert "scale 127 = 0x7F 67 24 02 E8" in shown and "8 + 8 × 4 = 40 bits" in shown
     assert "goes one higher, to 2¹" in text(block=WORKED, scale_rule="rceil")
 

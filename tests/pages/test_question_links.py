@@ -17,10 +17,11 @@ def numbers_on(app):
     lesson = page_text(app)
     typed = [str(control.value) for control in bound_controls(app) if "text" in control.type]
     for word in re.findall(
-        r"NaN|∞|\d[\d,]*(?<!,)(?:\.\d+)?(?: × 10\S+)?", " ".join([lesson, *typed])
+        r"NaN|∞|−?\d[\d,]*(?<!,)(?:\.\d+)?(?: × 10\S+)?", " ".join([lesson, *typed])
     ):
         with suppress(ValueError):
             yield parse_number(word.replace(",", ""))
+            yield parse_number(word.replace(",", "").removeprefix("−"))
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -14,9 +14,9 @@ from numerics.training.recipes import RECIPES
 from numerics.training.runs import Setup, Snapshot, TrainingFrame
 from numerics.training.targets import built_in
 from tests.helpers import open_page, page_text, rerun, run_live
+from ui.common.saved_training import saved_runs
 from ui.lessons.training_lab import pictures
-from ui.lessons.training_lab.saved_runs import saved_runs
-from ui.lessons.training_lab.tabs import verdict
+from ui.lessons.training_lab.scene import verdict
 
 STORY = {story.label: story for story in STORIES}
 # The story, the recipe that fails, the least harm that it does, and the recipes that rescue it.

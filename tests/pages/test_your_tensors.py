@@ -8,7 +8,8 @@ import pytest
 
 from numerics.experiments.mx_steps import read_block
 from tests.helpers import open_page, page_text, rerun
-from ui.lessons.your_tensors.tabs import _as_typed, sample_report
+from ui.lessons.your_tensors.scene import sample_report
+from ui.lessons.your_tensors.tabs import _as_typed
 
 TABS = ("Exponents", "Formats", "Loss scale", "Updates", "Worst block", "All tensors")
 

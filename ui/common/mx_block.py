@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
+import numpy as np
+
 from numerics.core.exact import Number
 from numerics.core.formats import Format
 from numerics.experiments.mx_steps import BlockSteps, element_grid
 from numerics.scaling.mx import ELEMENTS, INT8, SCALE, element_format
 from ui import markup
 from ui.markup import Html, tag
-from ui.number_text import counted, format_label, hex_code, power, short
+from ui.number_text import counted, decibels, format_label, hex_code, power, short
+from ui.scene import SIMULATED, Scene
 
 ELEMENT_CHOICES = {format_label(fmt): fmt for fmt in map(element_format, ELEMENTS)}
 _MOST_GRID_LINES = 31
@@ -40,10 +43,15 @@ def _summary(steps: BlockSteps) -> Html:
     count, element = steps.values.size, steps.element
     return markup.stats(
         markup.stat(
-            "1. Find the largest", short(steps.largest), f"of {counted(count, 'magnitude')}"
+            "1. Find the largest",
+            short(steps.largest),
+            f"of {counted(count, 'value')}, ignoring signs",
         ),
         markup.stat(
-            "2. Share one scale", scale_text(steps), f"E8M0 byte {steps.scale_byte}", "exponent"
+            "2. Share one scale",
+            scale_text(steps),
+            f"stored as one byte, {steps.scale_byte}",
+            "exponent",
         ),
         markup.stat(
             "3. Divide and round",
@@ -102,9 +110,7 @@ def _plot(steps: BlockSteps) -> Html:
     )
     return tag(
         "div",
-        tag(
-            "div", tag("span", "Size on the element grid"), tag("span", "× scale"), class_="mx-axes"
-        ),
+        tag("div", tag("span", "Size ÷ scale"), tag("span", "Size"), class_="mx-axes"),
         tag(
             "div",
             tag("div", class_="mx-zone", style=f"height:{_ZERO_ZONE}%"),
@@ -127,7 +133,7 @@ def _legend(steps: BlockSteps) -> Html:
         "div",
         *(tag("span", label, class_=f"mx-key-{name}") for name, label in entries.items()),
         tag(
-            "span", "Log axis; " + ("only some sizes are ruled" if thinned else "one line per size")
+            "span", "Lines: " + ("some of the sizes" if thinned else "the sizes") + " it can store"
         ),
         class_="mx-legend",
     )
@@ -184,3 +190,34 @@ def packed_bytes(steps: BlockSteps) -> Html:
         *(tag("span", f"{byte:02X} ") for byte in steps.packed),
         class_="mx-bytes",
     )
+
+
+def block_scene(steps: BlockSteps, origin: str = SIMULATED) -> Scene:
+    alt = f"The block's values on the grid of {format_label(steps.element)}"
+    return Scene(
+        on_the_grid(steps), _outcome(steps), alt, lambda: numbers(steps), origin, facts=steps
+    )
+
+
+def _outcome(steps: BlockSteps) -> str:
+    if steps.is_nan:
+        culprit = "A NaN" if math.isnan(steps.largest) else "An infinity"
+        return f"{culprit} makes the shared scale NaN, so **the whole block** decodes to NaN."
+    if steps.largest == 0:
+        return "A block of zeros takes the smallest scale, and is stored **exactly**."
+    lost, clipped = int(steps.flushed.sum()), int(steps.clipped.sum())
+    nonzero = int(np.count_nonzero(steps.values))
+    among = counted(nonzero, "value" if nonzero == steps.values.size else "non-zero value")
+    fates = f"**{lost} of {among}** become{'s' * (lost == 1)} zero"
+    if lost:
+        fates += f" (those of size {short(steps.lost_up_to, 3)} or less)"
+    if clipped:
+        fates += f" and {counted(clipped, 'value')} {'is' if clipped == 1 else 'are'} clipped"
+    quality = (
+        f"Signal-to-noise is **{decibels(steps.signal_to_noise)} dB**."
+        if steps.errors.any()
+        else "Every value is stored **exactly**."
+    )
+    if 2 * lost > nonzero and steps.signal_to_noise > 10:
+        quality = f"{quality[:-1]}, which hides that loss."
+    return f"With a scale of {scale_text(steps)}, {fates}. {quality}"

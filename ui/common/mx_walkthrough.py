@@ -1,16 +1,14 @@
 """One MX block, from its values to its bytes and back."""
 
-import math
 from typing import Any
-
-import numpy as np
 
 from numerics.core.formats import FormatLike
 from numerics.experiments.mx_steps import BlockSteps, block_steps
 from numerics.scaling.mx import BLOCK_SIZE, INT8, SCALE
-from ui import figures, markup, shell
+from ui import figures, markup
 from ui.common import mx_block as pictures
-from ui.number_text import counted, decibels, format_label, power, short
+from ui.number_text import power, short
+from ui.scene import SIMULATED
 
 _PACKING = {
     4: "Two codes share a byte, the first in its low half, as in PyTorch and on Ascend.",
@@ -23,7 +21,7 @@ def show_block(
     element: FormatLike,
     key: str,
     scale_rule: str = "floor",
-    origin: str = figures.SIMULATED,
+    origin: str = SIMULATED,
 ) -> BlockSteps:
     """The whole walkthrough of 1 to 128 values, on any page. It has no controls of its own."""
     steps = block_steps(values, element, scale_rule)
@@ -32,13 +30,11 @@ def show_block(
     return steps
 
 
-def show_grid(steps: BlockSteps, key: str, origin: str = figures.SIMULATED) -> None:
-    alt = f"The block's values on the grid of {format_label(steps.element)}"
-    figures.drawing(pictures.on_the_grid(steps), key, alt, lambda: pictures.numbers(steps), origin)
-    shell.finding(_outcome(steps))
+def show_grid(steps: BlockSteps, key: str, origin: str = SIMULATED) -> None:
+    figures.still(pictures.block_scene(steps, origin), key)
 
 
-def show_steps(steps: BlockSteps, key: str, origin: str = figures.SIMULATED) -> None:
+def show_steps(steps: BlockSteps, key: str, origin: str = SIMULATED) -> None:
     count, bits = steps.values.size, steps.element.bits
     notes = [_PACKING.get(bits, "")]
     if steps.element == INT8:
@@ -65,30 +61,6 @@ def show_steps(steps: BlockSteps, key: str, origin: str = figures.SIMULATED) -> 
 
 def _paragraph(text: str) -> markup.Html:
     return markup.tag("p", markup.rich(text), class_="pl-prose")
-
-
-def _outcome(steps: BlockSteps) -> str:
-    if steps.is_nan:
-        culprit = "A NaN" if math.isnan(steps.largest) else "An infinity"
-        return f"{culprit} makes the shared scale NaN, so **the whole block** decodes to NaN."
-    if steps.largest == 0:
-        return "A block of zeros takes the smallest scale, and is stored **exactly**."
-    lost, clipped = int(steps.flushed.sum()), int(steps.clipped.sum())
-    nonzero = int(np.count_nonzero(steps.values))
-    among = counted(nonzero, "value" if nonzero == steps.values.size else "non-zero value")
-    fates = f"**{lost} of {among}** become{'s' * (lost == 1)} zero"
-    if lost:
-        fates += f" (sizes up to {short(steps.lost_up_to, 3)})"
-    if clipped:
-        fates += f" and {clipped} {'is' if clipped == 1 else 'are'} clipped"
-    quality = (
-        f"Signal-to-noise is **{decibels(steps.signal_to_noise)} dB**."
-        if steps.errors.any()
-        else "Every value is stored **exactly**."
-    )
-    if 2 * lost > nonzero and steps.signal_to_noise > 10:
-        quality = f"{quality[:-1]}, which hides that loss."
-    return f"With a scale of {pictures.scale_text(steps)}, {fates}. {quality}"
 
 
 def _why_this_scale(steps: BlockSteps) -> str:

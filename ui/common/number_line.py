@@ -4,10 +4,10 @@ import math
 
 from numerics.core.exact import Number
 from numerics.experiments.number_line import NumberLine
-from ui.figures import SIMULATED
 from ui.markup import Html, tag
 from ui.number_text import short
 from ui.quick_plot import Axis
+from ui.scene import SIMULATED
 
 ORIGIN = f"{SIMULATED}. Each dot is a value, and owns the band around it."
 # The room that one character of a label needs, in percent of the line.

@@ -7,7 +7,6 @@ from hypothesis import strategies as some
 import numerics as nm
 from numerics.core.updates import lost_updates
 from numerics.experiments import stalling
-from numerics.experiments.fractal import CENTRE, MOST_STEPS, WIDTH, escape_times
 from tests.helpers import assert_same
 from tests.numerics.core.test_rounding import seeded
 
@@ -67,17 +66,3 @@ def test_share_lost_agrees_with_a_real_bf16_type():
     moved = (stored.astype(float) - 1e-4 * np.sign(gradients)).astype(ml_dtypes.bfloat16)
     share = stalling.share_lost(weights, gradients, 1e-4, nm.get_format("bf16"), adam=True)
     assert 0.5 < share == np.mean(moved == stored) < 1
-
-
-@pytest.mark.parametrize(
-    ("name", "columns", "rows"), [("fp16", 12, 8), ("bf16", 60, 4), ("fp32", 12, 8)]
-)
-def test_the_fractal_is_what_a_real_types_arithmetic_gives(name, columns, rows):
-    times, real = escape_times(nm.get_format(name), columns, rows), nm.array_type(name).type
-    for (row, column), time in np.ndenumerate(times):
-        x = cx = real((column - columns / 2) * WIDTH / columns + CENTRE[0])
-        y = cy = real((rows / 2 - row) * WIDTH / columns + CENTRE[1])
-        steps = 0
-        while steps < MOST_STEPS and float(x * x) + float(y * y) <= 4:
-            x, y, steps = x * x - y * y + cx, real(2) * x * y + cy, steps + 1
-        assert steps == time

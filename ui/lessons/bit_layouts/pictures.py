@@ -44,7 +44,12 @@ def facts(number: Anatomy, typed: Number | None, code: str) -> Html:
     digits, finite = telling_digits(number.fmt), math.isfinite(number.value)
     below, above = (number.neighbour(direction) for direction in (-1, 1))
     return markup.stats(
-        stat("Class", number.kind, f"code {code}", _CLASS_COLOURS.get(number.kind, "overflowed")),
+        stat(
+            "Class",
+            number.kind,
+            f"code {code}, in hex",
+            _CLASS_COLOURS.get(number.kind, "overflowed"),
+        ),
         stat("Neighbour below", short(as_exact(below.value), digits) if below else "none"),
         stat("Neighbour above", short(as_exact(above.value), digits) if above else "none"),
         stat("Spacing here", short(spacing_at(number.value, number.fmt), 3) if finite else "none"),
@@ -54,7 +59,7 @@ def facts(number: Anatomy, typed: Number | None, code: str) -> Html:
 
 def _error(number: Anatomy, typed: Number | None) -> tuple[str, str]:
     if (error := number.error_from(typed)) is not None:
-        return short(error, 3), "stored − typed"
+        return short(error, 3), "stored minus typed"
     if typed is None:
         return "none", "a code is exact"
     if typed == number.value or (typed != typed and math.isnan(number.value)):

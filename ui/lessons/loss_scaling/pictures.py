@@ -53,7 +53,7 @@ def histogram_rows(scaled: ScaledGradients) -> list[tuple[object, ...]]:
 
 def shares(sampled: Fates, expected: Fates | None) -> Html:
     notes = (
-        {fate: f"formula: {percent(share, 2)}" for fate, share in asdict(expected).items()}
+        {fate: f"in theory: {percent(share, 2)}" for fate, share in asdict(expected).items()}
         if expected
         else {}
     )

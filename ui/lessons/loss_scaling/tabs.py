@@ -1,19 +1,16 @@
-"""The gradients that the lesson works on, their picture, and its deeper sections."""
+"""The deeper sections of the loss scaling lesson."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-import streamlit as st
 
-from numerics.core.arrays import Array
-from numerics.core.fates import Fates, zone_edges
-from numerics.core.formats import Format
+from numerics.core.fates import zone_edges
 from numerics.scaling import loss_scaling
-from ui import controls, figures, samples, shell
+from ui import controls, figures, shell
+from ui.common import samples
 from ui.lessons.loss_scaling import pictures
-from ui.number_text import counted, format_label, harmed, percent, power, short
+from ui.lessons.loss_scaling.scene import Workshop, gradients
+from ui.number_text import counted, harmed, percent, power, short
 
 SCALES = range(41)
 LAYERS = {
@@ -21,42 +18,6 @@ LAYERS = {
     "Hidden layer": "activation_gradients",
     "Weights": "weight_gradients",
 }
-
-
-@dataclass(frozen=True)
-class Workshop:
-    gradients: Array
-    fmt: Format
-    log2_scale: int
-    bell: tuple[float, float] | None  # the centre and spread of made-up gradients
-
-    @property
-    def origin(self) -> str:
-        return figures.SIMULATED if self.bell else samples.ORIGIN
-
-    @property
-    def expected(self) -> Fates | None:
-        return self.bell and loss_scaling.expected_fates(*self.bell, self.fmt, self.log2_scale)
-
-
-def show_fates(workshop: Workshop, key: str) -> Fates:
-    scaled = loss_scaling.scale_gradients(workshop.gradients, workshop.fmt, workshop.log2_scale)
-    fates, name = scaled.fates, format_label(workshop.fmt)
-    harms = [
-        f"**{harmed(share)}** {what}"
-        for share, what in (
-            (fates.lost, "become exactly zero"),
-            (fates.overflowed, f"overflow to {'infinity' if workshop.fmt.has_inf else 'NaN'}"),
-        )
-        if share
-    ]
-    alt = f"Histogram of gradient sizes over the zones of {name}"
-    rows = partial(pictures.histogram_rows, scaled)
-    figures.drawing(pictures.histogram(scaled, workshop.fmt), key, alt, rows, workshop.origin)
-    outcome = " and ".join(harms) or "**none** is lost and **none** overflows"
-    shell.finding(f"Of these {scaled.counts.sum():,} gradients in {name}, {outcome}.")
-    st.html(pictures.shares(fates, workshop.expected))
-    return fates
 
 
 def the_formula(workshop: Workshop) -> None:
@@ -77,7 +38,10 @@ def the_formula(workshop: Workshop) -> None:
         f"overflow = 1 − Φ((log₁₀({short(overflow)} / {scale}) − {middle}"
         f" ≈ {percent(expected.overflowed, 2)}",
     )
-    shell.prose("A sample of 4,000 usually lands within a point or two. Change the seed and see.")
+    shell.prose(
+        "A sample of 4,000 usually lands within a point or two. To draw another, change the seed "
+        "under More settings."
+    )
 
 
 def every_scale(workshop: Workshop) -> None:
@@ -101,12 +65,12 @@ def real_gradients(workshop: Workshop) -> None:
     shell.prose(
         "These come from a backward pass of a real language model, at the format and scale above. "
         "Training averages the loss over more tokens, which makes each token's gradient smaller. "
-        "Choose a layer under **Gradients of**, and the whole lesson works on it."
+        "Choose a layer under **More settings**, and the whole lesson works on it."
     )
     if workshop.bell:
         shell.prose("Here is the output layer.")
-        real = replace(workshop, gradients=samples.sample(LAYERS["Output layer"]), bell=None)
-        show_fates(real, "real_gradients")
+        real = gradients(workshop.fmt, workshop.log2_scale, 0, 1, 0, LAYERS["Output layer"])
+        figures.still(real, "real_gradients")
     rows = []
     for label, name in LAYERS.items():
         sweep = loss_scaling.sweep_scales(samples.sample(name), workshop.fmt, SCALES)

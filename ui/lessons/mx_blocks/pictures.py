@@ -9,7 +9,7 @@ from numerics.core.colours import blend, rgb
 from numerics.experiments.scheme_survey import SchemeScore
 from numerics.scaling.schemes import MX, NVFP4, Float32Scaled, Scheme
 from ui import charts, palette
-from ui.images import indexed_png
+from ui.common.images import indexed_png
 from ui.markup import Html, tag
 from ui.number_text import decibels, harmed, short
 

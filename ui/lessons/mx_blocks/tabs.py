@@ -8,7 +8,8 @@ from numerics.experiments.mx_steps import block_at, block_steps
 from numerics.experiments.scheme_survey import SchemeScore, score_scheme
 from numerics.scaling.mx import BLOCK_SIZE
 from numerics.scaling.schemes import MX, SCHEMES, Scheme
-from ui import controls, figures, markup, samples, shell
+from ui import controls, figures, markup, shell
+from ui.common import samples
 from ui.common.mx_block import ELEMENT_CHOICES, mx_name
 from ui.common.mx_walkthrough import show_grid, show_steps
 from ui.lessons.mx_blocks import pictures
@@ -56,7 +57,7 @@ def whole_tensor(element: Format, rule: str) -> None:
     shell.prose(
         "One pixel is one value, and scales are shared along the rows. The FP8 schemes use E4M3 "
         "with FP32 scales; one for every 128 values is how DeepSeek-V3 stores activations. NVFP4 "
-        "has an E4M3 scale for every 16. The MX picture uses the element and rule above. "
+        "has an E4M3 scale for every 16. The MX picture uses the element and scale rule above. "
         "Look for bands and dashes: blocks that an outlier has made coarse."
     )
     with controls.row("whole_tensor"):

@@ -7,7 +7,8 @@ from numerics.experiments import matmul_quality
 from numerics.experiments.matmul_quality import DeviceProduct, ProductQuality, peakiness, rotate
 from numerics.scaling.block_matmul import scale_exponents
 from numerics.scaling.mx import mx_encode
-from ui import controls, figures, live, markup, samples, shell
+from ui import controls, figures, live, markup, shell
+from ui.common import samples
 from ui.lessons.mx_matmul import pictures
 from ui.number_text import format_label, percent, rounded, short
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import streamlit as st
+
 from numerics.measurements.probe_results import SIZE, MultiPass, ProbeResult, Square
 from ui import figures, live, markup, shell
 from ui.common import device_recording
@@ -16,24 +18,31 @@ _DROPPED_BITS = {
 
 
 def run_it_live() -> None:
+    """The walkthrough's last step, straight under the article."""
+    if not shell.presenting():
+        with st.container(key="walkthrough_end"):
+            _probe("walkthrough_probes", "walkthrough", "Run the diagonal trick on this machine")
+
+
+def side_by_side() -> None:
     shell.prose(
         "A precision setting is only a permission, so ask the hardware. Put test numbers on the "
         f"diagonal of a {SIZE} × {SIZE} matrix. It goes through the matrix unit, but each result "
         "is a single product, which shows how much of each input was kept."
     )
-    live.panel(
-        "probes",
-        "Probe this app's device",
-        "numerics.live.probes:run_probes",
-        {},
-        lambda results: show_probes(results, "live", device_recording.measured(results[0].device)),
-        shared=True,
-    )
+    _probe("probes", "live", "Probe this app's device")
     recording = device_recording.shipped()
     shell.prose(
         f"For comparison, here is the same probe as **recorded** on the {recording.device}."
     )
     show_probes(recording.probes, "recorded", device_recording.recorded(recording))
+
+
+def _probe(key: str, figure: str, label: str) -> None:
+    def measured(results: list[ProbeResult]) -> None:
+        show_probes(results, figure, device_recording.measured(results[0].device))
+
+    live.panel(key, label, "numerics.live.probes:run_probes", {}, measured, shared=True)
 
 
 def show_probes(results: Sequence[ProbeResult], key: str, origin: str) -> None:

@@ -51,8 +51,8 @@ def binary_working(product: BinaryProduct) -> Html:
     )
     return tag(
         "div",
-        _pieces_under_bits("a", product.left),
-        _pieces_under_bits("b", product.right),
+        pieces_under_bits("a", product.left),
+        pieces_under_bits("b", product.right),
         _grid(product, lambda value: short(value, 6)),
         results,
         class_="sm-working sm-binary",
@@ -138,7 +138,7 @@ def _lined_up(values: Sequence[Number]) -> list[tuple[str, str]]:
     return [parts(value) for value in scaled]
 
 
-def _pieces_under_bits(name: str, operand: Operand) -> Html:
+def pieces_under_bits(name: str, operand: Operand) -> Html:
     """Each piece's eight significant bits stand under the float32 bits of the same worth."""
     rows = [
         tag("div", tag("b", name), f" {equals(operand.value, 9)} in FP32"),

@@ -10,7 +10,8 @@ from numerics.chips.split import SPLITS, as_float32, one_pass, split_matmul
 from numerics.core.exact import Number
 from numerics.experiments.long_multiply import BF16_PASSES, binary_product
 from numerics.experiments.split_accuracy import bits_by_split, gaussian_pair
-from ui import controls, figures, markup, samples, shell
+from ui import controls, figures, markup, shell
+from ui.common import samples
 from ui.lessons.split_multiply import pictures
 from ui.number_text import hex_code
 

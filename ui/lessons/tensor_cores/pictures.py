@@ -10,7 +10,7 @@ from numerics.experiments.sum_errors import Growth
 from numerics.experiments.tensor_core_steps import Addend, AlignedBlock, Answer, Comparison, LongDot
 from ui import charts, palette
 from ui.markup import Html, tag
-from ui.number_text import equals, exact, power, short
+from ui.number_text import counted, equals, exact, power, short
 
 METHOD_LABELS = {
     "sequential": "Sequential",
@@ -145,7 +145,7 @@ def _card(name: str, value: float | None, note: str, kind: str) -> Html:
 def _distance(ulps: int | None) -> str:
     if not ulps:
         return "not comparable" if ulps is None else "= the best"
-    return f"▲ {ulps:,} ulp high" if ulps > 0 else f"▼ {-ulps:,} ulp low"
+    return f"▲ {counted(ulps, 'gap')} high" if ulps > 0 else f"▼ {counted(-ulps, 'gap')} low"
 
 
 def error_against_length(growth: Growth) -> charts.Chart:

@@ -15,6 +15,7 @@ from ui import controls, figures, markup, shell
 from ui.chores import in_worker
 from ui.lessons.tensor_cores import pictures
 from ui.number_text import counted, format_label, percent, short
+from ui.scene import SIMULATED
 
 _SUM_FORMATS = ("bf16", "fp16", "fp32")
 _LONGEST = sum_errors.LONGEST
@@ -42,7 +43,7 @@ def plain_sums() -> None:
         pictures.error_against_length(growth),
         "plain_sums",
         "Relative error against the number of terms, for four ways to add",
-        f"{figures.SIMULATED}. Each point is the worst error since the last; no point, no error.",
+        f"{SIMULATED}. Each point is the worst error since the last; no point, no error.",
     )
     totals = {method: short(total, 8) for method, total in growth.totals.items()}
     outcome = f"reaches **{totals['sequential']}**"
@@ -116,7 +117,7 @@ def fp8_stall() -> None:
         pictures.stall(run, every),
         "fp8_stall",
         "The running total of an E4M3 dot product, with and without moving it to FP32",
-        f"{figures.SIMULATED}. The published recordings stop at 32 products.",
+        f"{SIMULATED}. The published recordings stop at 32 products.",
     )
     outcome = "stalls at" if run.stalls else "reaches"
     shell.finding(

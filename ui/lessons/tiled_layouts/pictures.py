@@ -10,7 +10,7 @@ from numerics.chips.sticks import NO_HOST_DIMENSION, Place, StickLayout
 from numerics.chips.tiles import Side, Stretch, Tiling
 from numerics.core.colours import rgb
 from ui import palette
-from ui.images import indexed_png
+from ui.common.images import indexed_png
 from ui.markup import Html, scrolling, tag
 from ui.number_text import counted
 

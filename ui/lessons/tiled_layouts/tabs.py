@@ -15,9 +15,9 @@ from numerics.experiments import stick_round_trips
 from numerics.reading.parse_shape import parse_integers
 from ui import controls, figures, markup, shell
 from ui.lessons.tiled_layouts import dataflow_pictures, loop_text, pictures
+from ui.lessons.tiled_layouts.scene import BY_FORMULA
 from ui.number_text import byte_size, counted, percent
 
-BY_FORMULA = "**Simulated** with the layout rule of IBM's Spyre"
 _ARRAY_SIDE = 8
 
 

@@ -9,7 +9,7 @@ from numerics.core.arrays import Array
 from numerics.core.colours import blend
 from numerics.training.runs import Snapshot, TrainingFrame, colour_error, history
 from ui import charts, palette
-from ui.images import jpeg
+from ui.common.images import jpeg
 from ui.markup import Html, tag
 from ui.number_text import percent, power, rounded
 
@@ -151,7 +151,7 @@ def _target_card(target: Array, *notes: Html) -> Html:
 
 
 def _image(picture: Array, alt: str) -> Html:
-    return tag("img", src=jpeg(picture), alt=alt)
+    return tag("img", src=jpeg(picture), alt=alt, decoding="sync")
 
 
 def _area(places: Sequence[float], losses: Array, floor: float) -> str:

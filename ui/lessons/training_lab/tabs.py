@@ -2,61 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from course import training_stories as stories
-from numerics.core.arrays import Array
 from numerics.training.recipes import Recipe
 from numerics.training.runs import (
     BATCH,
-    CLOSE,
     GROWTH_INTERVAL,
     STEPS_PER_FRAME,
     Setup,
-    TrainingFrame,
     loss_ratio,
 )
 from ui import figures, shell
+from ui.common.saved_training import saved_runs
 from ui.lessons.training_lab import pictures
-from ui.lessons.training_lab.saved_runs import saved_runs
+from ui.lessons.training_lab.scene import Shown
 from ui.lessons.training_lab.settings import UPDATES
-from ui.number_text import counted, percent, rounded
-
-_WORTH_A_MENTION = 0.25  # a share of gradients or updates
-
-
-@dataclass(frozen=True)
-class Shown:
-    """A run so far, and the frame of it that the reader has chosen."""
-
-    target: Array
-    frames: Sequence[TrainingFrame]
-    now: TrainingFrame
-    origin: str
-
-
-def verdict(now: TrainingFrame) -> str:
-    yardstick, worst = now.yardstick(), now.ranking()[-1]
-    seen, when = now.snapshots[worst], f"After {now.step} steps"
-    ratio = loss_ratio(seen.loss, now.snapshots[yardstick].loss)
-    if now.step == 0:
-        return "Before the first step, every recipe has the same random weights."
-    if not math.isfinite(seen.loss):
-        outcome = f"**{worst}** has blown up: its loss is **{rounded(seen.loss)}**."
-    elif len(now.snapshots) == 1:
-        outcome = f"**{worst}** has a loss of **{rounded(seen.loss, 2)}**. Add a recipe to compare."
-    elif ratio < CLOSE:
-        return f"{when}, all the losses are **within {CLOSE - 1:.0%}** of {yardstick}'s."
-    else:
-        outcome = f"**{worst}** has **{rounded(ratio, 2)} times** the loss of {yardstick}."
-    if seen.skipped > _WORTH_A_MENTION * now.step:
-        outcome += f" It skipped **{counted(seen.skipped, 'step')}** that overflowed."
-    elif seen.flushed > _WORTH_A_MENTION:
-        outcome += f" **{percent(seen.flushed, 0)}** of its gradients round to zero."
-    elif seen.lost > _WORTH_A_MENTION:
-        outcome += f" **{percent(seen.lost, 0)}** of its updates change nothing."
-    return f"{when}, {outcome}"
+from ui.number_text import counted, rounded
 
 
 def tabs(recipes: Sequence[Recipe], shown: Shown | None) -> dict[str, Callable[[], None]]:

@@ -6,11 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from numerics.core.arrays import Array
-from numerics.core.exact import Number
 from numerics.core.formats import FORMATS, Format
 from numerics.experiments import stalling
-from ui import charts, palette, samples
-from ui.chores import in_worker
+from ui import charts, palette
+from ui.common import samples
 from ui.markup import Html, tag
 from ui.number_text import format_label
 from ui.quick_plot import curve, plot, round_axis
@@ -19,7 +18,6 @@ STEPS = 1000
 RATES = {
     f"{digit}e-{decade}": digit / 10**decade for decade in range(6, 0, -1) for digit in (1, 2, 3, 5)
 }
-_remedies = in_worker(stalling.remedies, remember=8)  # 0.8 MB each
 
 
 def paths(narrow: Array, wide: Array, name: str) -> Html:
@@ -33,7 +31,7 @@ def paths(narrow: Array, wide: Array, name: str) -> Html:
     if (stop := stalling.last_move(narrow)) is not None:
         place = f"left:{x.at(stop)}%;bottom:{y.at(narrow.item(-1))}%"
         marks.append(tag("i", class_="stop", style=f"{place};--c:var(--pl-lost)"))
-        name += f" stalls at update {stop}" if stop else " never moves"
+        name += f", stalled since update {stop}" if stop else " never moves"
 
     # Each name sits above its line's end, unless they would meet: then the lower one goes below.
     ends = sorted([(y.at(wide.item(-1)), "FP32"), (y.at(narrow.item(-1)), name)])
@@ -47,12 +45,6 @@ def paths(narrow: Array, wide: Array, name: str) -> Html:
 def path_rows(narrow: Array, wide: Array, name: str) -> list[tuple[object, ...]]:
     steps = zip(range(narrow.size), narrow.tolist(), wide.tolist(), strict=True)
     return [("updates", name, "FP32"), *steps]
-
-
-def remedy_paths(start: Number, update: float, fmt: Format, seed: int) -> dict[str, Array]:
-    rates = tuple(RATES.values())
-    every_rate = _remedies(start, rates, fmt, seed, STEPS)
-    return {name: rows[rates.index(update)] for name, rows in every_rate.items()}
 
 
 def remedies(by_name: Mapping[str, Array]) -> charts.Chart:

@@ -1,6 +1,7 @@
 """A visitor's own tensors: taken in, diagnosed in the worker, and forgotten but for the report."""
 
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
 
@@ -12,6 +13,8 @@ from numerics.reading.parse_table import MAX_TYPED_LENGTH
 from numerics.reading.tensor_files import BINARY_SUFFIXES, TEXT_SUFFIXES
 from numerics.report.file_report import Report
 from ui import controls, live, shell, uploads
+from ui.lessons.your_tensors.scene import sample_report
+from ui.scene import Named
 from ui.scratch import ScratchFile
 from ui.streamlit_internals import connection
 
@@ -22,10 +25,15 @@ _UPLOAD, _PASTE = "_upload_reading", "_paste_reading"
 class _Reading:
     name: str
     job: Job
-    before: Report | None  # the last good file's, which stays if this one fails
+    before: Named[Report] | None  # the last good file's, which stays if this one fails
+    secret: str = field(default_factory=secrets.token_hex)  # so that no one shares its frames
 
 
-def from_upload() -> Report | None:
+def samples() -> Named[Report]:
+    return Named("samples", sample_report())
+
+
+def from_upload() -> Named[Report] | None:
     uploads.box(
         "A file of tensors", "upload", partial(_start, _UPLOAD), label_visibility="collapsed"
     )
@@ -35,7 +43,7 @@ def from_upload() -> Report | None:
     return report
 
 
-def from_paste() -> Report | None:
+def from_paste() -> Named[Report] | None:
     text = st.text_area(
         f"Numbers, spreadsheet cells or a printed tensor, up to {MAX_TYPED_LENGTH:,} characters",
         key="pasted_tensor",
@@ -83,22 +91,23 @@ def _start(slot: str, file: ScratchFile) -> None:
     if earlier:
         earlier.job.leave(slot)
     # An old report beside new text would pass for that text's.
-    before = (_report(earlier.job) or earlier.before) if earlier and slot == _UPLOAD else None
+    before = (_report(earlier) or earlier.before) if earlier and slot == _UPLOAD else None
     st.session_state[slot] = _Reading(file.name, job, before)
 
 
-def _report(job: Job) -> Report | None:
-    return job.frames[-1].report if job.frames else None
+def _report(reading: _Reading) -> Named[Report] | None:
+    report = reading.job.frames[-1].report if reading.job.frames else None
+    return report and Named(reading.secret, report)
 
 
-def _follow(slot: str) -> Report | None:
+def _follow(slot: str) -> Named[Report] | None:
     reading: _Reading | None = st.session_state.get(slot)
     if reading is None:
         return None
     if reading.job.active:
         live.follow(reading.job, f"Reading {reading.name}")
         return None
-    if report := _report(reading.job):
+    if report := _report(reading):
         return report
     stopped = "Reading stopped when the connection was lost. Please give it again."
     controls.problem(f"{reading.name}: {reading.job.message or stopped}")

@@ -2,18 +2,17 @@
 
 import math
 from decimal import Decimal
-from functools import cache
 
 import streamlit as st
 
 from course.catalog import Link
-from numerics.reading.tensor_files import SAMPLES
 from numerics.report.diagnosis import CANDIDATES, LEARNING_RATES, Diagnosis, Outcome
-from numerics.report.file_report import Report, Verdict, report_frames
+from numerics.report.file_report import Verdict
 from numerics.scaling.loss_scaling import TOLERATED_LOSS
 from ui import controls, figures, markup, navigation, shell
 from ui.common.mx_walkthrough import show_block
 from ui.lessons.your_tensors import pictures
+from ui.lessons.your_tensors.scene import quoted
 from ui.number_text import byte_size, counted, decibels, format_label, harmed, percent, power, short
 
 _MX_SCHEMES = {name: CANDIDATES[name] for name in ("MXFP4", "MXFP6", "MXFP8", "MXINT8")}
@@ -28,17 +27,6 @@ _SUMMARY = (
     "Smallest that passes",
     "Flushed",
 )
-
-
-@cache
-def sample_report() -> Report:
-    *_, last = report_frames(SAMPLES)
-    assert last.report
-    return last.report
-
-
-def quoted(tensor: Diagnosis) -> str:
-    return f"`{markup.verbatim(tensor.name[:200]) or ' '}`"
 
 
 def exponents(tensor: Diagnosis, origin: str) -> None:

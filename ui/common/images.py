@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -20,6 +21,11 @@ def indexed_png(pixels: Array, colours: Array, opacity: Sequence[int] = ()) -> s
 
 def jpeg(picture: Array) -> str:
     """A third the size of a PNG, and at this quality it looks the same."""
-    file = io.BytesIO()
+    return _jpeg(picture.tobytes(), picture.shape)
+
+
+@lru_cache(256)  # 20 kB each. The same few pictures come up at every step of a drag
+def _jpeg(pixels: bytes, shape: tuple[int, ...]) -> str:
+    picture, file = np.frombuffer(pixels, np.uint8).reshape(shape), io.BytesIO()
     Image.fromarray(picture).save(file, "JPEG", quality=95, subsampling=0, optimize=True)
     return data_uri(file.getvalue(), "jpeg")
