@@ -111,7 +111,7 @@ shell.close_lesson(
         "Gradients are small, and FP16 lacks the range for them: at 3 × 10⁻⁸ one is gone.",
         "Multiplying the loss by a power of two shifts every gradient and adds no rounding error.",
         "The best scale is just under overflow, so dynamic scaling skips a step now and then.",
-        "BF16 needs no loss scale. Narrower formats need many, as in MX blocks.",
+        "BF16 needs no loss scale. Narrower formats need block scales, as in MX.",
     ),
     sources={
         "Micikevicius et al., Mixed Precision Training": "https://arxiv.org/abs/1710.03740",

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
 
 from course.glossary import EVERYDAY, GLOSSARY
@@ -19,13 +20,20 @@ class Html(str):
 
 def tag(name: str, *children: object, **attributes: object) -> Html:
     """`tag("td", 3, class_="x", aria_label="y")`. An attribute that is None is left out."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
-        for key, value in attributes.items()
-        if value is not None
-    )
-    inside = "".join(child if isinstance(child, Html) else escape(str(child)) for child in children)
-    return Html(f"<{name}{written}>" + ("" if name in ("img", "input") else f"{inside}</{name}>"))
+    # Plain loops, because a slider's frames call this thousands of times.
+    markup = "<" + name
+    for key, value in attributes.items():
+        if value is not None:
+            markup += f'{_attribute(key)}{escape(str(value))}"'
+    markup += ">"
+    for child in children:
+        markup += child if isinstance(child, Html) else escape(str(child))
+    return Html(markup if name in ("img", "input") else f"{markup}</{name}>")
+
+
+@cache  # bounded by the names in the source
+def _attribute(key: str) -> str:
+    return f' {key.rstrip("_").replace("_", "-")}="'
 
 
 def table(

@@ -22,11 +22,12 @@ class Axis:
 
     def at(self, value: float) -> float:
         """How far along the axis a value lies, in percent. One that is off it stops at its end."""
-        inside = min(max(value, self.low), self.high)
-        return round(100 * (inside - self.low) / (self.high - self.low), 2)
+        share = (value - self.low) / (self.high - self.low)
+        return 0.0 if share < 0 else 100.0 if share > 1 else (10_000 * share + 0.5) // 1 / 100
 
     def span(self, start: float, end: float) -> str:
-        return f"left:{self.at(start)}%;width:{self.at(end) - self.at(start):.2f}%;"
+        left = self.at(start)
+        return f"left:{left}%;width:{self.at(end) - left:.2f}%;"
 
 
 def round_axis(title: str, low: float, high: float) -> Axis:

@@ -262,7 +262,7 @@ def device_offset(rng: Random) -> Question:
     place = stick_layout((rows, 192), "fp16").locate((row, column))
     return Question(
         f"An FP16 matrix of {rows} × 192 is stored on the device as [3, {rows}, 64]: stick, row, "
-        f"place in the stick. At what offset is element [{row}, {column}]?",
+        f"place in the stick. At what device offset is element [{row}, {column}]?",
         place.device_offset,
         f"Its device coordinates are {list(place.device_coordinates)}, and the strides are "
         f"[{rows * 64}, 64, 1].",

@@ -97,7 +97,7 @@ def stochastic_odds(rng: Random) -> Question:
     low, high = quantize(x, "e2m1", "down"), quantize(x, "e2m1", "up")
     chance = 100 * (x - low) / (high - low)
     return Question(
-        f"E2M1 holds {low:g} and {high:g}. Stochastic rounding sends {x} to {high:g} in what "
+        f"A format holds {low:g} and {high:g}. Stochastic rounding sends {x} to {high:g} in what "
         "percentage of tries?",
         chance,
         f"{x} is {chance:.0f}% of the way up. With those odds the mean is exactly {x}.",

@@ -10,7 +10,7 @@ from ui.number_text import format_label, percent, power, short
 from ui.scene import Scene
 
 STAGES = 8
-_ORIGIN = f"**Simulated** bit for bit, on a batch of {BATCH:,} examples that are all alike"
+_ORIGIN = f"**Simulated** on {BATCH:,} examples that are all alike. The wide sum is exact."
 
 
 class Card(NamedTuple):

@@ -1,5 +1,6 @@
 """The deeper sections of the mixed precision lesson."""
 
+from functools import lru_cache
 from itertools import product
 
 from numerics.core.formats import Format
@@ -7,13 +8,15 @@ from numerics.experiments.training_step import Problem, Safeguards, exact_gradie
 from ui import figures, shell
 from ui.number_text import short
 
+_step = lru_cache(256)(training_step)  # this tab is open during every move
+
 
 def every_combination(problem: Problem, narrow: Format, chosen: Safeguards) -> None:
     wanted = -problem.learning_rate * exact_gradient(problem)
     shell.prose(f"With nothing rounded, this step would move the weight by {short(wanted + 0.0)}.")
     every, rows = [Safeguards(*on) for on in product((True, False), repeat=3)], []
     for guards in every:
-        seen = training_step(problem, narrow, guards)
+        seen = _step(problem, narrow, guards)
         switches = (guards.loss_scale, guards.wide_sum, guards.master_copy)
         moved = short(seen.new_weight - seen.kept_weight)
         rows.append(

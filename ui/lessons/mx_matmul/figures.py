@@ -25,12 +25,16 @@ def block_pair(up: int) -> CellSteps:
     return cell_steps(a, mx_encode(np.ldexp([RIGHT], DOWN).T, E2M1, axis=0), 0, 0)
 
 
+def _times(*exponents: int) -> str:
+    return " × ".join(power(2, exponent) for exponent in exponents)
+
+
 def _scales_outside(up: int) -> Scene:
     steps = block_pair(up)
     a, b = np.ldexp(LEFT, up).tolist(), np.ldexp(RIGHT, DOWN).tolist()
     picture = markup.stats(
         stat("Elements' dot product", short(steps.dots[0]), "small numbers only", "mantissa"),
-        stat("Both scales", power(2, steps.exponents[0]), f"{power(2, up)} × 2⁻¹", "exponent"),
+        stat("Both scales", power(2, up + DOWN), _times(up, DOWN), "exponent"),
         stat("One times the other", short(steps.result), colour="kept"),
     )
     terms = " + ".join(f"{short(x)} × {short(y)}" for x, y in zip(a, b, strict=True))
@@ -49,7 +53,7 @@ def _direction(along_k: bool) -> Scene:
         for (_, n), block in np.ndenumerate(blocks)
     )
     return Scene(
-        tag("div", *cells, class_="mm-blocks", style=f"--n:{_SIDE}"),
+        tag("div", *cells, class_="mm-letters", style=f"--n:{_SIDE}"),
         f"The sum down the first column has {_SIDE} terms, and meets "
         f"**{counted(len(set(blocks[:, 0])), 'different scale')}**.",
         "A matrix in which each letter is one block",

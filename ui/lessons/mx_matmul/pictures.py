@@ -46,15 +46,15 @@ def _matrices(product: Product) -> Html:
     def caption(name: str, rows: int, columns: int, note: str = "") -> Html:
         if name[-1] in product.transposed:
             name, rows, columns = f"{name}ᵀ", columns, rows
-            return tag("p", "from ", tag("b", name), f" [{rows}, {columns}] {note}")
-        return tag("p", tag("b", name), f" [{rows}, {columns}] {note}")
+            return tag("p", "from ", tag("b", name), f" [{rows}, {columns}] ", note)
+        return tag("p", tag("b", name), f" [{rows}, {columns}] ", note)
 
     parts = {
         "scale-b": (caption("scaleB", count, n), _scales(product.b.scales.T, column)),
         "b": (caption("B", k, n, format_label(product.b.element)), _blocks(n, count, column)),
         "scale-a": (caption("scaleA", m, count), _scales(product.a.scales, row)),
         "a": (caption("A", m, k, format_label(product.a.element)), _blocks(m, count, row)),
-        "c": (caption("C", m, n, "click a cell"), _cells(product)),
+        "c": (caption("C", m, n, tag("span", "click a cell", class_="mm-hint")), _cells(product)),
     }
     return tag(
         "div",

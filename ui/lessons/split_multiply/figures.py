@@ -69,7 +69,7 @@ def _corner(parts: int) -> Scene:
         f"Each strip is **{percent((parts - 1) / parts**2, 2)}** of the area, and the corner is "
         f"**{percent(1 / parts**2, 2)}**."
     )
-    picture = _areas(1 / parts, dict.fromkeys(_TERMS, ""), 4)
+    picture = _areas(1 / parts, dict.fromkeys(_TERMS, "") | {"HH": "HH"}, 4)
     return Scene(picture, sentence, "The same rectangle, to scale", origin=EXACT)
 
 
@@ -106,7 +106,7 @@ def _probe(place: int) -> Scene:
 FIGURES = {
     "inputs": Figure("Digits it accepts", counting(1, 4), _rounded_inputs, "2"),
     "areas": Figure("Areas added", counting(1, 4), _pass_by_pass),
-    "corner": Figure("L's share of a side", {f"1/{n}": n for n in (2, 3, 5, 10, 20, 50)}, _corner),
+    "corner": Figure("L's share of a side", {f"1/{n}": n for n in (5, 10, 20, 50, 100)}, _corner),
     "pieces": Figure("Pieces taken", counting(1, 3), _pieces),
     "binary": Figure(
         "Work done",

@@ -3,6 +3,7 @@
 import numpy as np
 
 from numerics.chips.sticks import STICK_BYTES, stick_layout
+from numerics.chips.tiles import TILE_STICKS
 from numerics.core.arrays import Array
 from ui import markup
 from ui.article import Figure, counting, labelled
@@ -16,6 +17,7 @@ SMALL = np.arange(18).reshape(3, 6)
 ROWS, ROW, COLUMN = 4, 1, 70
 LAYOUT, RAGGED = stick_layout((ROWS, 192)), stick_layout((ROWS, 65))
 PLACE, STICK = LAYOUT.locate((ROW, COLUMN)), STICK_BYTES
+TILE_ROWS = TILE_STICKS
 _TILED = np.concatenate([tile.ravel() for tile in np.hsplit(SMALL, 3)])
 
 

@@ -104,6 +104,8 @@ def memory(recipes: Sequence[stalling.MemoryRecipe]) -> charts.Chart:
 
 
 def _thinned(path: Array) -> tuple[Array, Array]:
-    """Every fifth point, and the one where it stops: as many as a chart has room for."""
+    """Where the slope changes, among every fifth point and the one where it stops."""
     steps = np.union1d(np.arange(0, path.size, 5), [stalling.last_move(path) or 0])
+    slopes = np.diff(path[steps]) / np.diff(steps)
+    steps = steps[np.r_[True, ~np.isclose(slopes[1:], slopes[:-1], rtol=1e-6, atol=0), True]]
     return steps, path[steps]

@@ -47,6 +47,7 @@ def _memory(width: str) -> Scene:
     every = costs_of(MODEL)
     sentence = f"The weights take {scene.fit(every[width], CHIP)}."
     alt = "The size of the weights at each width, against one chip's memory"
+    sentence += f" The line marks one chip's {byte_size(CHIP.memory)}."
     return Scene(scene.memory(every, width, CHIP), sentence, alt, origin=scene.ESTIMATE)
 
 
