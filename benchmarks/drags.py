@@ -1,23 +1,25 @@
 """What a first visit, a move and a whole drag cost the server and its worker, in CPU time.
 
-python -m benchmarks.drags [LESSON ...] [--script OTHER/app.py]
+python -m benchmarks.drags [LESSON ...] [--before OTHER/app.py]
 
 A drag is the slider's frames and one move. It is "new" if nobody has had those frames before.
 """
 
 import argparse
 import asyncio
+import math
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 
 from benchmarks.visitor import Visitor
 from course.catalog import LESSONS
-from scripts.serving import ROOT, Server, serve
+from scripts.serving import Server, serve
 
-VISITORS = 40
+VISITORS = 30
 # Settings that give each visitor frames of their own.
 OWN_SETTINGS: dict[str, Callable[[int], str]] = {
     "why_fewer_bits": lambda n: (
@@ -50,7 +52,7 @@ async def cost(server: Server, work: list[Awaitable[object]]) -> float:
     return 1000 * (cpu_seconds(server) - before) / len(work)
 
 
-async def measure(server: Server, lesson: str) -> list[float]:
+async def measure(server: Server, lesson: str, with_new: bool) -> list[float]:
     rng, visitors = random.Random(), list[Visitor]()
 
     async def arrive(query: str = "") -> None:
@@ -65,8 +67,8 @@ async def measure(server: Server, lesson: str) -> list[float]:
     visit = await cost(server, [arrive() for _ in range(VISITORS)])
     shared = await cost(server, [drag(visitor) for visitor in visitors[1:]])
     move = await cost(server, [visitor.move(rng) for visitor in visitors[1:]])
-    new = float("nan")
-    if lesson in OWN_SETTINGS:
+    new = math.nan
+    if with_new:
         for number in range(VISITORS):
             await arrive(OWN_SETTINGS[lesson](number))
         new = await cost(server, [drag(visitor) for visitor in visitors[-VISITORS:]])
@@ -79,13 +81,19 @@ async def measure(server: Server, lesson: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lessons", nargs="*", default=[page.name for page in LESSONS])
-    parser.add_argument("--script", type=Path, default=ROOT / "app.py")
+    parser.add_argument("--before", type=Path, help="another checkout's app, measured in turn")
     options = parser.parse_args()
-    print("| Lesson | First visit, ms | Move | Drag | New drag |\n" + "|---" * 5 + "|")
-    with serve(options.script.resolve()) as server:
+    print("| Lesson | First visit, ms | Move | Drag | New drag | Visit before | Move before |")
+    print("|---" * 7 + "|")
+    with ExitStack() as stack:
+        server = stack.enter_context(serve())
+        before = options.before and stack.enter_context(serve(options.before.resolve()))
         for lesson in options.lessons:
-            costs = asyncio.run(measure(server, lesson))
-            print(f"| {lesson} |", *(f"{ms:.1f} |" for ms in costs), flush=True)
+            costs = asyncio.run(measure(server, lesson, lesson in OWN_SETTINGS))
+            if before and (options.before.parent / "pages" / f"{lesson}.py").exists():
+                costs += asyncio.run(measure(before, lesson, with_new=False))[:2]
+            cells = ("" if math.isnan(ms) else f"{ms:.1f}" for ms in [*costs, math.nan, math.nan])
+            print(f"| {lesson} |", *(f"{cell} |" for cell in list(cells)[:6]), flush=True)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,14 @@ import pickle
 import pkgutil
 import platform
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
+
+_WORTH_COLLECTING = 0.1  # seconds. A shorter job leaves little, and would cost half as much again
 
 
 def send(pipe: Any, message: object) -> None:
@@ -45,6 +48,7 @@ def once(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Iterator[A
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     while True:
         target, arguments = pickle.load(requests)
+        started = time.process_time()
         try:
             with closing(pkgutil.resolve_name(target)(**arguments)) as frames:
                 for frame in frames:
@@ -61,7 +65,8 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
             traceback.print_exc()
             send(replies, ("failed", f"The run could not finish: {cause_of(error)}"))
         del arguments
-        gc.collect()
+        if time.process_time() - started > _WORTH_COLLECTING:
+            gc.collect()
         release_freed_memory()
 
 
