@@ -108,7 +108,7 @@ lesson()
 shell.close_lesson(
     "loss_scaling",
     takeaways=(
-        "Gradients are small, and FP16 lacks the range for them: at 3 × 10⁻⁸ one is gone.",
+        "FP16 lacks the range for small gradients: below about 3 × 10⁻⁸, one is gone.",
         "Multiplying the loss by a power of two shifts every gradient and adds no rounding error.",
         "The best scale is just under overflow, so dynamic scaling skips a step now and then.",
         "BF16 needs no loss scale. Narrower formats need block scales, as in MX.",

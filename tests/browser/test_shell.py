@@ -58,6 +58,7 @@ def test_all_64_bits_survive_the_browser(visit):
 def test_a_prediction_links_to_the_state_that_shows_it(visit):
     page = visit("weight_stalling?weight_format=FP16")
     page.get_by_text("Predict first").click()
+    settle(page)  # the box slides open
     page.locator('[class*="st-key-answer_final_weight"] button').first.click()
     answer = re.search(r"answer is ([\d.]*\d)", page.get_by_text("The answer is").inner_text())[1]
     with page.expect_popup() as opened:

@@ -66,11 +66,11 @@ def _a_tenth(mantissa_bits: int) -> Scene:
 
 def _sixteen_bits(exponent_bits: int) -> Scene:
     fmt = Format("split", exponent_bits, 15 - exponent_bits)
-    number = store(Fraction("3.14159"), fmt)
+    number = store(Fraction("1.2"), fmt)
     limits = markup.stats(
         stat("Largest value", rounded(fmt.max), "range", "exponent"),
         stat("Smallest value", rounded(fmt.min_positive), "range", "exponent"),
-        stat("3.14159 becomes", short(number.value, 6, 0), "precision", "mantissa"),
+        stat("1.2 becomes", short(number.value, 6, 0), "precision", "mantissa"),
     )
     known = [format_label(one) for one in (FP16, BF16) if one.exponent_bits == exponent_bits]
     sentence = f"{exponent_bits} bits of exponent leave {fmt.mantissa_bits} for the mantissa."
