@@ -97,10 +97,10 @@ def _cards(problem: Problem, narrow: Format, guards: Safeguards, seen: StepValue
             home,
             f"weight − {short(problem.learning_rate)} × gradient",
             seen.new_weight,
-            f"The step works: the weight goes from {short(seen.kept_weight, 6)} to "
+            f"The step goes through: the weight moves from {short(seen.kept_weight, 6)} to "
             f"**{short(seen.new_weight, 6)}**, and the next step starts from there."
             if seen.update
-            else f"There is nothing to correct, so the weight stays at {short(seen.new_weight)}.",
+            else f"The update is zero, so the weight stays at {short(seen.new_weight)}.",
             _lost(seen, home),
         ),
     ]

@@ -13,7 +13,7 @@ from ui.lessons.rounding.scene import on_the_line
 from ui.number_text import short
 from ui.scene import Scene
 
-FP16, BF16, FP32, E4M3 = (FORMATS[name] for name in ("fp16", "bf16", "fp32", "e4m3"))
+FP16, BF16, E4M3 = (FORMATS[name] for name in ("fp16", "bf16", "e4m3"))
 TIES = (2.25, 2.75, 3.25, 3.75)
 _LARGE, _SMALL, _SMALL_ONES = 8, 0.5, 8
 
