@@ -27,8 +27,9 @@ _MODULE_OF = {
     "load_tensors": "reading.tensor_files",
     "SAMPLES": "reading.tensor_files",
     "diagnose": "report.diagnosis",
-    "Goal": "report.file_report",
-    "smallest_format": "report.file_report",
+    "explain_product": "report.explain",
+    "Goal": "report.verdict",
+    "smallest_format": "report.verdict",
     "RECIPES": "training.recipes",
     "Recipe": "training.recipes",
     "Setup": "training.runs",
@@ -51,8 +52,9 @@ if TYPE_CHECKING:
     from numerics.reading.tensor_files import SAMPLES as SAMPLES
     from numerics.reading.tensor_files import load_tensors as load_tensors
     from numerics.report.diagnosis import diagnose as diagnose
-    from numerics.report.file_report import Goal as Goal
-    from numerics.report.file_report import smallest_format as smallest_format
+    from numerics.report.explain import explain_product as explain_product
+    from numerics.report.verdict import Goal as Goal
+    from numerics.report.verdict import smallest_format as smallest_format
     from numerics.scaling.block_matmul import mx_matmul as mx_matmul
     from numerics.scaling.mx import mx_encode as mx_encode
     from numerics.scaling.mx import mx_quantize as mx_quantize

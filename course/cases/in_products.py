@@ -50,7 +50,8 @@ CASES = (
             "The GPU quietly uses BF16": "The right kind of cause. But BF16's steps are 8 wide "
             "there, so it would give 1024.",
         },
-        fix='Turn TF32 off: `torch.backends.cuda.matmul.fp32_precision = "ieee"`.',
+        fix='Turn TF32 off: `torch.set_float32_matmul_precision("highest")`. That undoes it '
+        "whether `allow_tf32` or the newer `fp32_precision` turned it on.",
         fields=(Field("a", "A", "1024.5"), Field("b", "B", "1")),
         numbers_from=REPORTED,
         arithmetic=reproductions.times_one,

@@ -16,7 +16,7 @@ _NOT_DATA = re.compile(
     r"^(?:>>>|In \[\d*\]:).*|\[\d+ rows x \d+ columns\]|Size\(\[[\d, ]*\]\)|\[(?=\(['\"])", re.M
 )
 _NAME = re.compile(r"([\w./-]+)['\"]?(?:\s*[=:]|(?<=['\"]),)\s*(?:[\w.]+\(\s*)?$")
-_DTYPE = re.compile(r"[^\[\n]*?\s*dtype=['\"]?(?:\w+\.)*(\w+)")
+_DTYPE = re.compile(r"[^\[\n]*?\s*dtype=(?:dtype\()?['\"]?(?:\w+\.)*(\w+)")
 KEYWORDS = re.compile(r",\s*\w+=(?:[^(),]|\([^()]*\))*")
 
 

@@ -1,135 +1,249 @@
-"""Which way of multiplying two matrices gives the digits that a device printed?"""
+"""Which ways of multiplying two matrices could have given the digits that a device printed?"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
-from numerics.chips.split import as_float32, check_shapes, one_pass, split_matmul
-from numerics.chips.tensor_core import tensor_core_dot
-from numerics.chips.tensor_core_units import GPUS
+from numerics.chips.product_bounds import Bounds, Products
+from numerics.chips.product_modes import FP64, InOrder, Mode, every_mode, stored_in
+from numerics.chips.split import check_shapes
 from numerics.core.arrays import Array
-from numerics.core.formats import FORMATS
-from numerics.core.rounding import quantize
-from numerics.core.summation import add_up
-from numerics.core.updates import rounded_add
-from numerics.reading.printed_digits import PrintedMatrix
+from numerics.core.formats import Format
+from numerics.reading.printed_digits import (
+    COINCIDENCE,
+    MAX_ENTRIES,
+    PrintedMatrix,
+    read_together,
+    read_values,
+)
+from numerics.report.explain_misses import likely_slip, printing_blur, rounding_reach
 
-# A library may reach TF32 by any of these. They differ on ties, or on everything.
-_TO_TF32 = {"nearest_away": "ties away", "nearest_even": "ties to even", "toward_zero": "cut off"}
+Verdict = Literal["match", "undecided", "none"]
+
+# Of a larger product, the entries that are furthest off are checked, and a spread of the rest.
+_TERMS_CHECKED, _MOST_CHECKED, _FEWEST_CHECKED = 32_768, 256, 4
+# A fit says little if a slightly wrong product would pass more often than this.
+_TOO_LIKELY = 0.1
 
 
 @dataclass(frozen=True)
-class Mode:
-    name: str
-    gpu: str = ""  # whose tensor core, if it is one
+class Trial:
+    """One mode against the entries that were checked."""
 
-
-@dataclass(frozen=True)
-class Candidate:
-    """The modes that give one and the same product."""
-
-    modes: tuple[Mode, ...]
-    result: Array
-    matched: Array  # printed digits of each entry that it reproduces
-    largest_gap: float
+    mode: Mode
+    fitting: Array  # for each entry
+    low: Array  # the range that the mode can give
+    high: Array
+    gaps: Array  # from that range to the result's
+    holds_result: bool  # whether its output format has such numbers at all
 
     @property
-    def digits(self) -> int:
-        return int(self.matched.sum())
+    def fits(self) -> bool:
+        return bool(self.fitting.all())
+
+    @property
+    def is_bit_exact(self) -> bool:
+        """Whether the range is one value for every entry."""
+        return np.array_equal(self.low, self.high, equal_nan=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
-    printed: PrintedMatrix
-    ranking: tuple[Candidate, ...]  # most digits first; then the nearest, or the commonest match
-    within_reordering: bool  # adding in another order could close the best one's gap
+    trials: tuple[Trial, ...]  # those that fit, commonest first; then the others, nearest first
+    places: Array  # the row and column of each entry that was checked
+    result: PrintedMatrix  # those entries
+    entries: int  # in the whole result
+    rounded_inputs: bool  # A or B was read as rounded by printing, and that left a doubt
+    slip: str = ""  # a mistake in the code that would give this result
+    is_coarse: bool = False  # a mode fits, but the digits are so few that much else would too
+    near_miss: bool = False  # if no mode fits: the error is no larger than rounding's can be
 
     @property
-    def digits(self) -> int:
-        return int(self.printed.digits.sum())
+    def modes(self) -> tuple[str, ...]:
+        """The name of every mode that fits."""
+        return tuple(trial.mode.full_name for trial in self.trials if trial.fits)
 
     @property
-    def matches(self) -> tuple[Candidate, ...]:
-        """Those that reproduce every printed digit. None may."""
-        return tuple(candidate for candidate in self.ranking if candidate.digits == self.digits)
+    def families(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(trial.mode.family for trial in self.trials if trial.fits))
 
+    @property
+    def verdict(self) -> Verdict:
+        if not self.families:
+            return "none"
+        return "undecided" if len(self.families) > 1 or self.slip or self.is_coarse else "match"
 
-def explain(a: Array, b: Array, printed: PrintedMatrix) -> Explanation:
-    """Rank every mode. A single row stands for a column where only that fits."""
-    if b.shape == (1, a.shape[1]):
-        b = b.T
-    check_shapes(a.shape, b.shape)
-    shape = a.shape[0], b.shape[1]
-    if printed.values.shape == (1, shape[0] * shape[1]):
-        printed = PrintedMatrix(*(field.reshape(shape) for field in astuple(printed)))
-    if printed.values.shape != shape:
-        raise ValueError(
-            "A times B is {} × {}, but the result is {} × {}.".format(*shape, *printed.values.shape)
+    def __repr__(self) -> str:
+        shown = (
+            "verdict",
+            "modes",
+            *(name for name in ("slip", "near_miss") if getattr(self, name)),
         )
+        return f"Explanation({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
-    def rank(candidate: Candidate) -> tuple[int, float]:
-        missed = int(printed.digits.sum()) - candidate.digits
-        return missed, candidate.largest_gap if missed else 0
 
-    by_result: dict[bytes, Candidate] = {}
+def explain_product(a: Any, b: Any, result: Any) -> Explanation:
+    """Find the precision modes in which `a @ b` can give `result`.
+
+    Each is printed text, a list or an array. Printed digits stand for every value that prints that
+    way, and a printed dtype is used. The verdict is "match" if the modes that fit are of one
+    family, "undecided" if the digits leave more open than that, and "none" if no mode fits.
+    A single row stands for a
+    column where only that fits. ValueError names the cause.
+    """
     with np.errstate(all="ignore"):
-        for mode, product in every_mode(a, b):
-            result = np.where(np.isnan(product), np.nan, product).astype(np.float64) + 0.0
-            same = by_result.get(result.tobytes()) or _scored(result, printed)
-            by_result[result.tobytes()] = replace(same, modes=(*same.modes, mode))
-        ranking = sorted(by_result.values(), key=rank)
-        sizes = np.abs(quantize(a, "fp64")) @ np.abs(quantize(b, "fp64"))
-        slack = printed.tolerance + sizes * FORMATS["fp32"].eps * np.sqrt(len(b))
-        close = (np.abs(ranking[0].result - printed.values) <= slack) & np.isfinite(slack)
-    return Explanation(printed, tuple(ranking), len(b) > 1 and bool(close.all()))
+        a, b, result = _read(a, b, result)
+        places = _places_to_check(a.values, b.values, result.values)
+        checked = result.take(tuple(places.T))
+        trials = _trials(a, b, checked, places)
+        if "perhaps" in (a.hidden, b.hidden):
+            typed = [x.as_written() if x.hidden == "perhaps" else x for x in (a, b)]
+            best = trials[0]
+            # Only a result that is far finer than the inputs' doubt can tell.
+            if best.fits and _chance(checked.step, best.high - best.low, checked) < COINCIDENCE:
+                as_typed = _trials(typed[0], typed[1], checked, places)
+                if _shows_typing(as_typed, trials, checked):
+                    (a, b), trials = typed, as_typed
+
+        rounded = a.lacks_digits() or b.lacks_digits()
+        explanation = Explanation(tuple(trials), places, checked, result.values.size, rounded)
+        return _weighed(explanation, a, b, result)
 
 
-def every_mode(a: Any, b: Any) -> Iterator[tuple[Mode, Array]]:
-    """The product of two matrices in each mode, with the commonest modes first."""
-    in_float64 = quantize(a, "fp64") @ quantize(b, "fp64")
-    a, b = as_float32(a), as_float32(b)
-    products = a[:, None].astype(np.float64) * b.T
-    yield Mode("FP32, summed exactly"), one_pass(a, b)
-    yield Mode("FP32, summed in order"), add_up(products, "fp32")
-    yield Mode("FP32, fused multiply-add"), _fused_in_order(products)
-    yield Mode("FP64"), in_float64
+def _read(*given: Any) -> tuple[PrintedMatrix, PrintedMatrix, PrintedMatrix]:
+    def read(name: str, x: Any) -> PrintedMatrix:
+        try:
+            return read_values(x)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
 
-    for passes, setting in ((1, "default"), (3, "high"), (6, "highest")):
-        yield Mode(f"TPU {setting} ({passes} × BF16)"), split_matmul(a, b, passes)
-    yield Mode("BF16 in nine passes"), split_matmul(a, b, 9)
-    for rounding, words in _TO_TF32.items():
-        yield Mode(f"TF32, {words}"), one_pass(*(quantize(x, "tf32", rounding) for x in (a, b)))
-    yield Mode("3xTF32"), split_matmul(a, b, 3, "tf32")
-    for fmt in ("bf16", "fp16"):
-        wide = one_pass(quantize(a, fmt), quantize(b, fmt))
-        yield Mode(f"{fmt.upper()} inputs and result"), quantize(wide, fmt)
-        yield Mode(f"{fmt.upper()} inputs, FP32 result"), wide
-
-    for gpu, formats in GPUS.items():
-        for fmt in formats:
-            for rounding in _TO_TF32 if fmt == "tf32" else ["nearest_even"]:
-                name = f"TF32, {_TO_TF32[rounding]}" if fmt == "tf32" else f"{fmt.upper()} inputs"
-                product = tensor_core_dot(a[:, None], b.T, 0, gpu, fmt, input_rounding=rounding)
-                yield Mode(name, gpu), product
-        yield (
-            Mode("FP16 inputs and sum", gpu),
-            tensor_core_dot(a[:, None], b.T, 0, gpu, "fp16", "fp16"),
+    a, b, result = map(read, ("Matrix A", "Matrix B", "The result"), given)
+    rows, length = a.values.shape
+    if b.values.shape == (1, length):
+        b = b.reshape(length, 1)
+    check_shapes(a.values.shape, b.values.shape)
+    if length > MAX_ENTRIES:
+        raise ValueError(f"Each sum has {length:,} terms, and the limit is {MAX_ENTRIES:,}.")
+    shape = rows, b.values.shape[1]
+    if result.values.shape == (1, shape[0] * shape[1]):
+        result = result.reshape(*shape)
+    if result.values.shape != shape:
+        raise ValueError(
+            "A times B is {} × {}, but the result is {} × {}.".format(*shape, *result.values.shape)
         )
+    return read_together(a, b, result)
 
 
-def _fused_in_order(products: Array) -> Array:
-    total = np.zeros(products.shape[:-1])
-    for term in np.moveaxis(products, -1, 0):
-        total = rounded_add(total, term, "fp32")
-    return total
+def _places_to_check(a: Array, b: Array, result: Array) -> Array:
+    count = int(np.clip(_TERMS_CHECKED // len(b), _FEWEST_CHECKED, _MOST_CHECKED))
+    chosen = np.arange(result.size)
+    if result.size > count:
+        exact = a @ b
+        agrees = (result == exact) | (np.isnan(result) & np.isnan(exact))
+        error = np.where(agrees, 0, np.abs(result - exact) / rounding_reach(a, b))
+        worst = np.argsort(error, axis=None)[-count // 2 :]  # NaN sorts last
+        chosen = np.union1d(worst, np.linspace(0, result.size - 1, count // 2).astype(int))
+    return np.column_stack(np.unravel_index(chosen, result.shape))
 
 
-def _scored(result: Array, printed: PrintedMatrix) -> Candidate:
-    matched = printed.digits_matched(result)
-    gaps = np.abs(result - printed.values)
-    gaps[np.isnan(gaps)] = np.where(matched == printed.digits, 0, np.inf)[np.isnan(gaps)]
-    return Candidate((), result, matched, float(gaps.max()))
+def _trials(
+    a: PrintedMatrix, b: PrintedMatrix, result: PrintedMatrix, places: Array
+) -> list[Trial]:
+    rows, columns = a.take(places[:, 0]), b.take((slice(None), places[:, 1]))
+    low, high = columns.as_input()
+    products = Products(rows.as_input(), (low.T.copy(), high.T.copy()))
+    modes = list(_modes(result.dtype, len(b.values)))
+    stored = {fmt: result.stored_in(fmt) for fmt in {mode.output for mode in modes}}
+    holds = {fmt: result.could_be(fmt) for fmt in stored}
+
+    trials = []
+    for plain in modes:
+        # Running sums and tensor cores are slow to follow, so they must first be possible.
+        if not holds[plain.output] and (plain.dot or isinstance(plain.summing, InOrder)):
+            continue
+        for mode in (plain, *products.flushing_twins(plain)):
+            bounds = products.bounds(mode)
+            if bounds.admits(*stored[mode.output]).all():
+                bounds = products.sharpened(mode, bounds)
+            trials.append(_trial(mode, bounds, result, stored[mode.output], holds[mode.output]))
+
+    # No library narrows a product of float64 matrices unasked.
+    if a.dtype == b.dtype == result.dtype == FP64:
+        trials = [x for x in trials if x.mode.output == FP64 and x.fits] or trials
+    return sorted(trials, key=lambda x: (not x.fits, not x.holds_result, x.gaps.max()))
+
+
+def _modes(dtype: Format | None, length: int) -> Iterator[Mode]:
+    """Those whose result has this dtype, or may have been widened to it."""
+    if dtype and dtype.bits < 16:
+        yield stored_in(dtype)
+    for mode in every_mode(length):
+        out = mode.output
+        is_wider = dtype and (out.mantissa_bits > dtype.mantissa_bits or out.max > dtype.max)
+        if not is_wider:
+            yield mode
+
+
+def _trial(
+    mode: Mode, bounds: Bounds, result: PrintedMatrix, stored: tuple[Array, Array], holds: bool
+) -> Trial:
+    fitting, (least, greatest) = bounds.admits(*stored), result.interval()
+    gaps = np.maximum(bounds.low - greatest, least - bounds.high).clip(0)
+    gaps = np.where(fitting, 0, np.where(np.isnan(gaps), np.inf, gaps))
+    return Trial(mode, fitting, bounds.low, bounds.high, gaps, holds)
+
+
+def _shows_typing(as_typed: list[Trial], as_rounded: list[Trial], result: PrintedMatrix) -> bool:
+    """Whether the inputs, taken exactly, hit the result too closely for luck."""
+    widths = {trial.mode.full_name: trial.high - trial.low for trial in as_rounded}
+    for trial in as_typed:
+        if trial.fits and (wide := widths.get(trial.mode.full_name)) is not None:
+            grid = result.step + np.abs(result.values) * trial.mode.output.eps
+            if _chance(trial.high - trial.low + grid, wide, result) < COINCIDENCE:
+                return True
+    return False
+
+
+def _chance(narrow: Array, wide: Array, result: PrintedMatrix) -> float:
+    """That numbers anywhere in the wide ranges all land in the narrow ones. Copies count once."""
+    _, distinct = np.unique(np.abs(result.values), return_index=True)
+    return float(np.where(narrow > 0, np.fmin(narrow / wide, 1), 0)[distinct].prod())
+
+
+def _weighed(
+    explanation: Explanation, a: PrintedMatrix, b: PrintedMatrix, result: PrintedMatrix
+) -> Explanation:
+    """Add what else could have given the result."""
+    at, best = tuple(explanation.places.T), explanation.trials[0]
+    slip, reach = likely_slip(a, b, result), rounding_reach(a.values, b.values)[at]
+    if best.fits:
+        luck = _chance(best.high - best.low, reach, explanation.result)
+        return replace(explanation, slip=slip, is_coarse=luck > _TOO_LIKELY)
+    if slip := slip or _lone_entry(explanation):
+        return replace(explanation, slip=slip)
+
+    exact = (a.values @ b.values)[at]
+    reach += printing_blur(a, b, result)[at]
+    # A 16-bit sum in another order can be as far off as the one that was tried.
+    for trial in explanation.trials:
+        if isinstance(trial.mode.summing, InOrder):
+            error = np.abs(trial.low - exact)
+            reach = np.maximum(reach, error[np.isfinite(error)].max(initial=0))
+    is_near = np.abs(explanation.result.values - exact) <= reach
+    return replace(explanation, near_miss=bool((is_near | best.fitting).all()))
+
+
+def _lone_entry(explanation: Explanation) -> str:
+    """A chip's rounding touches every entry, so one that is far out by itself is a slip."""
+    values = explanation.result.values
+    for trial in explanation.trials:
+        (missed,) = np.nonzero(~trial.fitting)
+        if len(values) >= _FEWEST_CHECKED and len(missed) == 1:
+            usual = np.nanmax(trial.high - trial.low + np.abs(values) * trial.mode.output.eps)
+            if trial.gaps.max() > 16 * usual:
+                return "entry [{}, {}] alone is wrong".format(*explanation.places[missed[0]])
+    return ""

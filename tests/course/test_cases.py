@@ -68,6 +68,20 @@ def test_times_one():
     assert values("tf32", a="1024.49")[-1] == 1024
 
 
+@pytest.mark.parametrize(("switch", "on"), [("allow_tf32", True), ("fp32_precision", "tf32")])
+def test_the_tf32_fix_leaves_torchs_old_and_new_switches_agreeing(switch, on):
+    cuda, cpu = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+    before = cuda.fp32_precision, cpu.fp32_precision
+    try:
+        setattr(cuda, switch, on)
+        exec(BY_KEY["tf32"].fix.split("`")[1])
+        assert (cuda.allow_tf32, cuda.fp32_precision) == (False, "ieee")
+        assert torch.get_float32_matmul_precision() == "highest"
+    finally:
+        torch.set_float32_matmul_precision("highest")
+        cuda.fp32_precision, cpu.fp32_precision = before
+
+
 def test_positions():
     assert (values("rope"), values("rope", True)) == ([256, 897], [257, 8192])
     distinct = torch.arange(131072).to(torch.bfloat16).float().unique().numel()

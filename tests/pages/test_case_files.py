@@ -70,18 +70,41 @@ def test_junk_in_the_address_opens_the_first_case():
 
 def test_explain_names_each_example():
     app = open_page("case_files")
-    assert "TPU default (1 × BF16) reproduces all 31 digits" in page_text(app)
+    assert "TPU default (1 × BF16) reproduces every digit" in page_text(app)
     for example, verdict in [
-        ("An A100's result", "TF32, ties away reproduces all 31 digits"),
-        ("Not rounding at all", "None of these."),
+        ("An A100's result", "TF32, ties away reproduces every digit"),
+        ("1,024 ones", "BF16 running sum reproduces every digit"),
+        ("Too few digits", "These digits cannot decide. They fit FP32 accuracy; and three BF16"),
+        (
+            "Not rounding at all",
+            "looks like a bug. No mode fits, and it seems that B is transposed",
+        ),
     ]:
         presets(app, "explain")[example].click()
         assert verdict in page_text(rerun(app))
 
 
 def test_explain_admits_when_it_cannot_tell():
-    assert "Paste more digits" in text_of(mine_result="0.17 0.10\n0.21 0.11")
+    assert "cannot decide" in text_of(mine_result="0.17 0.10\n0.21 0.11")
+    assert "also what you get if term 2 of 2 is missing" in text_of(
+        mine_a="1 1", mine_b="256 1", mine_result=256
+    )
     assert "Every mode gives this result" in text_of(mine_a=2, mine_b=3, mine_result=6)
+
+
+def test_a_near_miss_is_not_called_a_bug():
+    # 1.2345 with 12 mantissa bits, which no simulated chip has.
+    text = text_of(mine_a="[[1.2345]]", mine_b="[[1.0]]", mine_result="[[1.234619140625]]")
+    assert "A near miss." in text
+    assert "look for a bug" not in text
+    assert "look for a bug" in text_of(mine_a=2, mine_b=3, mine_result=7)
+
+
+def test_too_much_text_is_refused_and_kept():
+    app = open_page("case_files")
+    app.text_area(key="mine_a").set_value("1 " * 200_001)
+    assert "over 400,000 characters" in rerun(app).error[0].value
+    assert len(app.text_area(key="mine_a").value) == 400_002
 
 
 @pytest.mark.parametrize("typed", ["nan", "1e400", "1e-400", "-0", "1/3", "0e999"])

@@ -4,29 +4,24 @@ import pytest
 import torch
 
 import numerics as nm
-from numerics.reading.printed_digits import read_matrix, read_printed
-from numerics.report.explain import Mode, explain
+from course.tpu_results import TPU_RESULTS
+from numerics.reading.printed_digits import read_printed
 
 A, B = "[[0.3744, 0.1656], [0.4707, 0.1663]]", "[[0.3946, 0.1186], [0.1569, 0.3145]]"
-TPU_DEFAULT = Mode("TPU default (1 × BF16)")
+TPU_DEFAULT, SOME_ORDER = "TPU default (1 × BF16)", "FP32, summed in some order"
 
 
-def explained(a, b, result):
-    return explain(read_matrix(a), read_matrix(b), read_printed(result))
+def modes(a, b, result):
+    return nm.explain_product(a, b, result).modes
 
 
-def matching(a, b, result):
-    return [mode for match in explained(a, b, result).matches for mode in match.modes]
+def formats(a, b, result):
+    return {name.split()[0].rstrip(",") for name in modes(a, b, result)}
 
 
-def random_pair(seed, inner=8, dtype=np.float32):
+def random_pair(seed, inner=8, dtype=np.float32, size=4):
     rng = np.random.default_rng(seed)
-    scale = 10.0 ** rng.integers(-2, 3)
-    return [(rng.normal(size=shape) * scale).astype(dtype) for shape in ((3, inner), (inner, 4))]
-
-
-def in_full(x):
-    return "\n".join("\t".join(map(repr, row)) for row in x.astype(float).tolist())
+    return [rng.normal(size=shape).astype(dtype) for shape in ((size, inner), (inner, size))]
 
 
 @pytest.mark.parametrize(
@@ -40,124 +35,239 @@ def in_full(x):
         "0.17405128,0.09669876\n0.21180916,0.10805416",
         "x\ty\n.17405128\t.09669876\n.21180916\t.10805416",
         "0.17405128, 0.09669876, 0.21180916, 0.10805416",
+        "array([[0.174051, 0.0966988],\n       [0.211809, 0.108054]], dtype=float32)",
+        "          0         1\n0  0.174051  0.096699\n1  0.211809  0.108054",
+        "[[tensor(0.1741), tensor(0.0967)], [tensor(0.2118), tensor(0.1081)]]",
+        "1.7405E-01\t9.6699E-02\n2.1181E-01\t1.0805E-01",
+        "1.741×10⁻¹; 9.670×10⁻²\n2.118×10⁻¹; 1.081×10⁻¹",
+        "17.41% 9.67%\n21.18% 10.81%",
     ],
 )
 def test_the_reported_tpu_result_however_it_is_printed(result):
-    explanation = explained(A, B, result)
-    assert explanation.digits == 31
-    assert [match.modes[0] for match in explanation.matches] == [TPU_DEFAULT]
-    scores = [candidate.digits for candidate in explanation.ranking]
-    assert scores == sorted(scores, reverse=True)
+    found = nm.explain_product(A, B, result)
+    assert (found.verdict, found.modes[0]) == ("match", TPU_DEFAULT)
+    assert formats(A, B, result) == {"TPU", "BF16"}
+
+
+@pytest.mark.parametrize("recorded", TPU_RESULTS, ids=lambda recorded: recorded.label)
+@pytest.mark.parametrize("form", [str, list, np.array])
+def test_the_recorded_tpu_results(recorded, form):
+    a, b = (form([list(row) for row in x]) for x in (recorded.a, recorded.b))
+    found = modes(a, b, form([float(entry) for entry in recorded.printed]))
+    assert any(name.startswith("TPU") and f"({recorded.passes} ×" in name for name in found)
+    assert (TPU_DEFAULT in found) == (recorded.passes == 1)
 
 
 def test_the_reported_a100_result_is_rounded_tf32():
-    modes = matching(
+    found = modes(
         "1.1111111 2.2222222\n3.3333333 4.4444444",
         "1.1111111 3.3333333\n2.2222222 4.4444444",
         "[[6.175251, 13.585552], [13.585552, 30.876255]]",
     )
-    assert Mode("TF32, ties away", "A100") in modes
-    assert not any("cut off" in mode.name or "BF16" in mode.name for mode in modes)
+    assert "TF32, ties away on A100 tensor cores" in found
+    assert not any("cut off" in name or "BF16" in name for name in found)
 
 
-def test_a_tie_tells_the_tf32_conversions_apart():
-    assert {mode.name for mode in matching("1024.5", "1", "tensor([[1025.]])")} == {
-        "TF32, ties away"
-    }
+@pytest.mark.parametrize("form", [str, "tensor({})".format, list, np.array])
+def test_four_decimals_cannot_tell_fp32_from_three_passes(form):
+    a, b = [[-0.8733, 0.4376], [-0.4866, -0.7840]], [[-0.2983, -0.9361], [-0.5051, 1.5187]]
+    found = nm.explain_product(*map(form, (a, b, [[0.0395, 1.4821], [0.5411, -0.7351]])))
+    assert found.verdict == "undecided"
+    assert {SOME_ORDER, "TPU high (3 × BF16)"} <= set(found.modes)
+    assert TPU_DEFAULT not in found.modes
 
 
-def test_the_last_bit_singles_out_six_passes():
-    assert matching("1.2", "1.2", "1.4400002") == [Mode("TPU highest (6 × BF16)")]
-
-
-def test_trailing_zeros_count():
-    tie = "1.00390625"
-    assert matching(tie, tie, "1.0")[0] == Mode("FP32, summed exactly")
-    for exact_one in ("1.0000", "[[1.]]", "1,00000"):
-        assert matching(tie, tie, exact_one)[0] == TPU_DEFAULT
+def test_inputs_that_hit_a_long_result_as_written_were_typed():
+    in_fp32 = "[[0.17372088, 0.09648504], [0.21183069, 0.10812637]]"
+    assert nm.explain_product(A, B, f"array({in_fp32}, dtype=float32)").verdict == "match"
+    assert "TPU high (3 × BF16)" in modes(f"tensor({A})", f"tensor({B})", in_fp32)
 
 
 @pytest.mark.parametrize(
-    ("text", "digits", "unit"),
+    "one", ["[[1.0]]", "1", "1.0", "[[1.]]", "tensor(1.)", "1.0000", "1,00000"]
+)
+def test_an_exact_one_rules_out_fp32(one):
+    found = formats("[[1.0]]", "[[1.000244140625]]", one)
+    assert "TF32" in found
+    assert not found & {"FP32", "FP64"}
+
+
+def test_a_tie_tells_the_tf32_conversions_apart():
+    assert all("ties away" in name for name in modes("1024.5", "1", "tensor([[1025.]])"))
+    assert nm.explain_product("1024.5", "1", "1025").verdict == "match"
+
+
+def test_the_last_bit_singles_out_six_passes():
+    assert modes("1.2", "1.2", "1.4400002") == ("TPU highest (6 × BF16)",)
+
+
+@pytest.mark.parametrize(
+    ("text", "reach", "dtype"),
     [
-        ("0.0120", 3, 1e-4),
-        ("-6.550e+04", 4, 10),
-        ("−1,50; 2,5", 3, 0.01),
-        ("0.0000", 1, 1e-4),
-        ("1/8", 3, 1e-3),
-        ("[[1200., 5.]]", 4, 1),
+        ("[[1.0, 0.5]]", 0, None),
+        ("[[1.000244140625]]", 0, None),
+        ("1/8", 0, None),
+        ("tensor([[1200., 5.]])", 0, "fp32"),
+        ("tensor([[1, 2]])", 0, None),
+        ("tensor([[1.0000, 0.5000]], device='cuda:0')", 5e-5, "fp32"),
+        ("tensor(0.1234, dtype=torch.float64, grad_fn=<DotBackward0>)", 5e-5, "fp64"),
+        ("tensor([[0.1234567890123]])", 5e-14, None),
+        ("torch.tensor([[0.5, 2.5]])", 0, None),
+        ("[[1. 2.]]", 5e-9, None),
+        ("[[0.3        0.12345678]]", 5e-9, None),
+        ("[[-0.784, 0.4376]]", 5e-5, None),
+        ("-6.550e+04", 5, None),
+        ("−1,50; 2,5", 5e-3, None),
+        ("np.float16(0.3745)", 5e-5, "fp16"),
+        ("Array(1.5, dtype=float32)", 5e-9, "fp32"),
+        ("array([[12.5, 0.123535]], dtype=dtype(bfloat16))", 5e-5, "bf16"),
+        ("array([[1, 2]], dtype=float32)", 5e-6, "fp32"),
     ],
 )
-def test_digits_are_counted_as_printed(text, digits, unit):
+def test_the_spelling_says_how_far_the_first_entry_is_known(text, reach, dtype):
     printed = read_printed(text)
-    assert (printed.digits[0, 0], printed.unit[0, 0]) == (digits, unit)
+    assert printed.step[0, 0] / 2 == pytest.approx(reach, rel=1e-9, abs=0)
+    assert (printed.dtype and printed.dtype.name) == dtype
 
 
-def test_a_near_miss_keeps_its_leading_digits():
-    printed = read_printed("1.2345")
-    results = (1.23454, 1.2346, 1.236, 1.25, 3, -1.2345, np.nan, np.inf)
-    matched = [printed.digits_matched(np.array([[x]])).item() for x in results]
-    assert matched == [5, 4, 3, 2, 0, 0, 0, 0]
+def test_numpys_shortest_fp16_is_not_the_nearest_decimal():
+    assert "FP16 inputs and result" in modes("10008", "1", "array([[10010.]], dtype=float16)")
+    assert not modes("10008", "1", "[[10010.0]]")
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_recognises_what_real_libraries_compute_and_print(seed):
-    a, b = random_pair(seed)
-    left, right = torch.from_numpy(a), torch.from_numpy(b)
-    printed = {
-        "BF16 inputs and result": repr(left.bfloat16() @ right.bfloat16()),
-        "FP16 inputs and result": repr((left.half() @ right.half()).numpy()),
-        "FP64": repr(left.double() @ right.double()),
-        "TPU high (3 × BF16)": str(nm.split_matmul(a, b, 3)),
-    }
-    for name, result in printed.items():
-        assert Mode(name) in matching(in_full(a), in_full(b), result), result
-    as_jax_prints = repr(nm.split_matmul(a, b, 1).astype(ml_dtypes.bfloat16))
-    assert Mode("BF16 inputs and result") in matching(in_full(a), in_full(b), as_jax_prints)
+def test_a_pasted_dtype_is_used():
+    result = "tensor([[0.5000]], dtype=torch.bfloat16)"
+    assert formats("0.5", "1", result) == {"BF16"}
+    assert "FP64" not in formats("0.5", "1", "tensor([[0.5000]])")
+    assert modes(*["tensor([[1.]], dtype=torch.float64)"] * 3) == ("FP64",)
+    in_fp8 = torch.tensor([[20.0]]).to(torch.float8_e4m3fn)
+    assert formats("3", "7", repr(in_fp8)) == formats("3", "7", in_fp8) == {"E4M3"}
+
+
+@pytest.mark.parametrize(
+    ("length", "total", "name"), [(1024, 256, "BF16"), (4096, 256, "BF16"), (4096, 2048, "FP16")]
+)
+def test_a_running_sum_sticks(length, total, name):
+    found = nm.explain_product(str([[1.0] * length]), str([[1.0]] * length), f"[[{total}.0]]")
+    assert (found.verdict, found.modes[0]) == ("match", f"{name} running sum")
+
+
+@pytest.mark.parametrize(("a", "b"), [(1e-40, 1e10), (1e-20, 1e-20)])
+def test_what_a_cpu_gives_when_it_flushes_subnormals(a, b):
+    a, b = torch.tensor([[a, 0.0]]), torch.tensor([[b], [1.0]])
+    kept, texts = a @ b, (repr(a), repr(b))
+    if not torch.set_flush_denormal(True):
+        pytest.skip("This CPU cannot flush subnormals")
+    try:
+        flushed = (a * b.T).sum()
+    finally:
+        torch.set_flush_denormal(False)
+    assert SOME_ORDER in modes(*texts, repr(kept))
+    assert SOME_ORDER not in modes(*texts, repr(flushed))
+    assert f"{SOME_ORDER}, subnormals flushed" in modes(*texts, repr(flushed))
+
+
+def test_flushed_fp16_inputs():
+    a, b = random_pair(0, dtype=np.float16)
+    a *= np.float16(1e-4)
+    result = np.where(np.abs(a) < 2.0**-14, 0, a).astype(np.float32) @ b.astype(np.float32)
+    assert modes(a, b, result) == ("FP16 inputs, FP32 result, subnormals flushed",)
 
 
 @pytest.mark.parametrize("gpu", ["V100", "A100", "H100"])
 def test_longer_rows_tell_tensor_cores_apart(gpu):
     a, b = random_pair(1, inner=64, dtype=np.float16)
-    result = nm.tensor_core_dot(a[:, None], b.T, 0, gpu, "fp16")
-    modes = matching(in_full(a), in_full(b), in_full(result))
-    assert Mode("FP16 inputs", gpu) in modes
-    assert {mode.gpu for mode in modes if "FP16" in mode.name} & {"V100", "A100", "H100"} == {gpu}
+    found = modes(a, b, nm.tensor_core_dot(a[:, None], b.T, 0, gpu, "fp16"))
+    named = {name.split()[-3] for name in found if name.startswith("FP16") and " on " in name}
+    assert named & {"V100", "A100", "H100"} == {gpu}
 
 
-def test_a_wrong_product_is_none_of_these():
-    explanation = explained(A, B, "[[0.1674, 0.1108], [0.2055, 0.1262]]")
-    assert not explanation.matches
-    assert not explanation.within_reordering
-
-
-def test_fp32_in_another_order_is_close_but_no_match():
+def test_fp32_in_another_order_is_still_fp32():
     a, b = random_pair(2, inner=32)
-    backwards = (a[:, None] * b.T)[..., ::-1].cumsum(axis=-1)[..., -1]
-    explanation = explained(in_full(a), in_full(b), in_full(backwards))
-    assert not explanation.matches
-    assert explanation.within_reordering
+    found = modes(a, b, (a[:, None] * b.T)[..., ::-1].cumsum(axis=-1)[..., -1])
+    assert SOME_ORDER in found
+    assert "FP32, summed in order" not in found
 
 
-def test_infinity_and_nan_are_results_too():
-    assert Mode("FP16 inputs and result") in matching("300", "300", "[[inf]]")
-    assert {mode.name for mode in matching("465", "1", "nan")} == {"E4M3 inputs"}
+@pytest.mark.parametrize("bits", [8, 12, 16])
+def test_an_unknown_chip_is_a_near_miss(bits):
+    a, b = random_pair(bits)
+    narrow = nm.Format("unknown", 8, bits)
+    found = nm.explain_product(a, b, nm.quantize(a, narrow) @ nm.quantize(b, narrow))
+    assert (found.verdict, found.near_miss, found.slip) == ("none", True, "")
 
 
-def test_a_printed_vector_stands_for_a_column():
-    assert len(explained("[[1, 2], [3, 4]]", "[5, 6]", "[17, 39]").matches) == 1
+def test_so_is_a_narrow_sum_in_two_halves():
+    assert nm.explain_product([1] * 1024, [1] * 1024, 512).near_miss
 
 
 @pytest.mark.parametrize(
-    ("texts", "cause"),
+    ("wrong", "slip"),
+    [
+        (lambda a, b: a @ b.T, "B is transposed"),
+        (lambda a, b: b @ a, "A and B are swapped"),
+        (lambda a, b: -a @ b, "the sign is wrong"),
+        (lambda a, b: a[:, [0, 2, 3]] @ b[[0, 2, 3]], "term 2 of 4 is missing from each sum"),
+        (lambda a, b: a @ b + np.diag(np.float32([0, 0, 0.05, 0])), "entry [2, 2] alone is wrong"),
+    ],
+)
+def test_common_slips_are_named(wrong, slip):
+    a, b = random_pair(3, inner=4)
+    found = nm.explain_product(*(repr(torch.tensor(x)) for x in (a, b, wrong(a, b))))
+    assert (found.verdict, found.slip) == ("none", slip)
+
+
+def test_a_slip_that_a_mode_imitates_is_undecided():
+    found = nm.explain_product([1] * 257, [1] * 257, "tensor(256., dtype=torch.bfloat16)")
+    assert found.verdict == "undecided"
+    assert "missing" in found.slip
+
+
+def test_one_wrong_entry_is_found_in_a_large_product():
+    a, b = random_pair(4, inner=256, size=256)
+    result = a @ b
+    assert nm.explain_product(a, b, result).families == ("FP32 accuracy",)
+    result[17, 201] += 0.05
+    assert nm.explain_product(a, b, result).slip == "entry [17, 201] alone is wrong"
+
+
+def test_infinity_and_nan_are_results_too():
+    assert formats("300", "300", "[[inf]]") == {"FP16"}
+    assert formats("465", "1", "nan") == {"E4M3"}
+    assert SOME_ORDER in modes("inf 1", "0 1", "nan")
+    assert SOME_ORDER in modes("inf 1", "-2 1", "-inf")
+    assert SOME_ORDER not in modes("inf 1", "-2 1", "inf")
+    for in_some_order in ("inf", "3e38"):
+        assert SOME_ORDER in modes("3e38 3e38 -3e38", "1 1 1", in_some_order)
+    assert not modes("1 2", "3 4", "nan")
+
+
+def test_arrays_of_any_library_and_vectors():
+    a, b = random_pair(5, dtype=ml_dtypes.bfloat16)
+    left, right = (torch.tensor(x.astype(float), requires_grad=True).bfloat16() for x in (a, b))
+    assert modes(a, b, left @ right)[0] == "BF16 inputs and result"
+    assert SOME_ORDER in modes("[[1, 2], [3, 4]]", "[5, 6]", "[17, 39]")
+    assert SOME_ORDER in modes(np.arange(3), [1, 2, 3], np.float32(8))
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
     [
         (("1 2 3\n4 5 6", "1 2\n3 4", "1"), "3 columns and the second has 2 rows"),
         ((A, B, "1 2 3"), "is 2 × 2, but the result is 1 × 3"),
-        (("[[1, 2], [3]]", B, "1"), "row 1 has 2 and row 2 has 1"),
-        (("", B, "1"), "paste a matrix"),
-        ((str([[1] * 17] * 17), B, "1"), "limit is 256"),
+        (("[[1, 2], [3]]", B, "1"), "Matrix A: .*row 1 has 2 and row 2 has 1"),
+        (([[1, 2], [3]], B, "1"), "Matrix A: That is not a matrix"),
+        ((A, "", "1"), "Matrix B: Type or paste"),
+        ((A, B, []), "The result: It is empty"),
+        ((A, B, None), "The result: That is not a matrix"),
+        ((A, B, "[[1, x], [2, 3]]"), "The result: .*x"),
+        ((A + "\n" + B, B, "1"), "2 arrays"),
+        ((np.ones((2, 2, 2)), B, "1"), "batch of matrices"),
+        ((str(np.ones((2, 2, 2))), B, "1"), "batch of matrices"),
+        ((repr(torch.ones(1, 1024)), B, "1"), r"print\(x.tolist"),
+        ((str([1] * 65_537), B, "1"), "limit is 65,536"),
     ],
 )
-def test_bad_matrices_name_the_cause(texts, cause):
+def test_bad_matrices_name_the_cause(given, cause):
     with pytest.raises(ValueError, match=cause):
-        explained(*texts)
+        nm.explain_product(*given)

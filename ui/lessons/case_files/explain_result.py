@@ -1,17 +1,23 @@
 """Explain my result: which precision mode printed these digits?"""
 
 from functools import partial
+from urllib.parse import quote_plus
 
 import streamlit as st
 
 from course.tpu_results import TWO_BY_TWO
-from numerics.reading.printed_digits import MAX_ENTRIES, read_matrix, read_printed
-from numerics.report.explain import Explanation, explain
+from numerics.report.explain import explain_product
 from ui import controls, figures, shell
-from ui.lessons.case_files import pictures
+from ui.chores import in_worker
+from ui.lessons.case_files import verdicts
 from ui.shell import Preset
+from ui.streamlit_internals import write_address
 
-_SHOWN, _ENTRIES_SHOWN = 6, 16
+_SHOWN, _ENTRIES_SHOWN = 5, 16
+_MOST_CHARACTERS = 400_000  # four rows of 4,096 numbers, with every digit
+_LONGEST_ADDRESS = 7_000  # web servers commonly refuse a request line of 8 kB
+_LABELS = {"mine_a": "Matrix A", "mine_b": "Matrix B", "mine_result": "A @ B on your device"}
+_ONES = " ".join(["1"] * 1024)
 _ON_A_TPU = {
     "mine_a": "[[0.3744, 0.1656],\n [0.4707, 0.1663]]",
     "mine_b": "[[0.3946, 0.1186],\n [0.1569, 0.3145]]",
@@ -29,65 +35,83 @@ _EXAMPLES = (
         },
     ),
     Preset(
+        "1,024 ones",
+        "In PyTorch issue 83863, a CPU's BF16 product of ones went wrong at this length.",
+        {"mine_a": _ONES, "mine_b": _ONES, "mine_result": "tensor([[256.]], dtype=torch.bfloat16)"},
+    ),
+    Preset(
+        "Too few digits",
+        "A CPU's FP32 product. Four decimals hide the digits in which the finer modes differ.",
+        {
+            "mine_a": "tensor([[-0.8733,  0.4376],\n        [-0.4866, -0.7840]])",
+            "mine_b": "tensor([[-0.2983, -0.9361],\n        [-0.5051,  1.5187]])",
+            "mine_result": "tensor([[ 0.0395,  1.4821],\n        [ 0.5411, -0.7351]])",
+        },
+    ),
+    Preset(
         "Not rounding at all",
         "A made-up result: B was transposed by mistake. No precision explains that.",
         {"mine_result": "tensor([[0.1674, 0.1108],\n        [0.2055, 0.1262]])"},
     ),
 )
 
+_explained = in_worker(explain_product, remember=8)
+
 
 @st.fragment
 def explain_my_result() -> None:
     shell.prose(
         "Paste two matrices and the product that your device gave, as NumPy, PyTorch, JAX or a "
-        f"spreadsheet shows them, with up to {MAX_ENTRIES} numbers each. `print(x.tolist())` gives "
-        "every digit. They become part of this page's address, so you can share it."
+        "spreadsheet shows them, with any `dtype`. Rows can be thousands of numbers long. "
+        "`print(x.tolist())` gives every digit, and so the sharpest answer. What you paste becomes "
+        "part of this page's address, so you can share it."
     )
     with controls.row("explain"):
-        a = controls.text("Matrix A", "mine_a", _ON_A_TPU["mine_a"], read_matrix, lines=3)
-        b = controls.text("Matrix B", "mine_b", _ON_A_TPU["mine_b"], read_matrix, lines=3)
-        printed = controls.text(
-            "A @ B on your device", "mine_result", _ON_A_TPU["mine_result"], read_printed, lines=3
-        )
+        texts = [
+            controls.text(label, key, _ON_A_TPU[key], _within_limit, lines=3)
+            for key, label in _LABELS.items()
+        ]
+    _keep_address_short()
     shell.try_this("explain", _EXAMPLES)
-    if a is None or b is None or printed is None:
+    if None in texts:
         return
-    try:
-        explanation = explain(a, b, printed)
-    except ValueError as error:
-        controls.problem(str(error))
-        return
+    explanation = _explained(*texts)
 
-    shell.finding(_verdict(explanation))
+    shell.finding(verdicts.verdict(explanation))
     figures.drawing(
-        pictures.ranking(explanation, max(_SHOWN, len(explanation.matches))),
+        verdicts.ranking(explanation, _SHOWN),
         "modes_ranked",
-        "Precision modes, ranked by the printed digits that they reproduce",
-        partial(pictures.ranking_rows, explanation),
+        "Precision modes, and how many entries of your result each can give",
+        partial(verdicts.ranking_rows, explanation),
         "**Simulated**. These are the best modes; the CSV ranks them all",
     )
-    header, rows = pictures.side_by_side(explanation)
+    header, rows = verdicts.side_by_side(explanation)
+    origin = "**Simulated**"
+    if not explanation.trials[0].is_bit_exact:
+        origin += ". A range covers the order of addition"
+        origin += " and the digits of A and B that were not printed" * explanation.rounded_inputs
     alt = "Your result beside the best mode's"
-    figures.table(header, rows, "best_mode", alt, "**Simulated**", shown=slice(_ENTRIES_SHOWN))
+    figures.table(header, rows, "best_mode", alt, origin, shown=slice(_ENTRIES_SHOWN))
 
 
-def _verdict(explanation: Explanation) -> str:
-    best, digits = explanation.ranking[0], explanation.digits
-    name = pictures.mode_names(best.modes)[0]
-    everything = "the one digit" if digits == 1 else f"all {digits} digits"
-    if len(explanation.ranking) == 1 and explanation.matches:
-        return "**Every mode** gives this result. Try numbers with more digits."
-    if len(explanation.matches) == 1:
-        shared = " The modes named with it give the same bits." * (len(best.modes) > 1)
-        return f"**{name}** reproduces {everything} that you pasted.{shared}"
-    if explanation.matches:
-        return (
-            f"**Several modes** reproduce {everything} that you pasted, among them {name}. "
-            "Paste more digits to tell them apart."
+def _within_limit(text: str) -> str:
+    if len(text) > _MOST_CHARACTERS:
+        raise ValueError(
+            f"That is over {_MOST_CHARACTERS:,} characters. Paste a few rows of A and a few "
+            "columns of B, or call numerics.explain_product on the whole arrays."
         )
-    nearest = (
-        f"**None of these.** The nearest, {name}, reproduces {best.digits} of {digits} digits."
+    return text
+
+
+def _keep_address_short() -> None:
+    """An address that is too long would not open again."""
+    texts = {key: str(controls.value(key)) for key in _LABELS}
+    is_long = (
+        sum(len(quote_plus(text[:_LONGEST_ADDRESS])) for text in texts.values()) >= _LONGEST_ADDRESS
     )
-    if explanation.within_reordering:
-        return f"{nearest} It is so close that adding in another order could explain the rest."
-    return f"{nearest} Check that A and B have all their digits, then look for a bug in the code."
+    if is_long:
+        st.caption("This is too long for the address, so a link or a reload will not keep it.")
+    if is_long or st.session_state.get("_explain_was_long"):
+        for key, text in texts.items():
+            write_address(key, [] if is_long or text == _ON_A_TPU[key] else [text])
+    st.session_state["_explain_was_long"] = is_long
