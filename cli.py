@@ -1,6 +1,7 @@
 """The `precision-lab` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 # A wheel keeps the app's packages beside this file, which is where Streamlit finds them too.
 sys.path.insert(0, str(Path(__file__).parent))
 
-from commands import report, serve
+from commands import compare, report, serve
 from numerics import __version__
 from numerics.live import command as record
 
@@ -24,14 +25,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.set_defaults(run=serve.run)
     commands = parser.add_subparsers(title="commands")
     for name, module, summary in (
-        ("report", report, "say which formats the tensors in a file can live with"),
+        ("report", report, "say what each format does to the tensors in a file"),
+        ("compare", compare, "find where two captured runs of one model part"),
         ("record", record, "time this computer's device and probe its precision"),
     ):
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
-    return int(options.run(options))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that a Windows code page lacks
+    try:
+        return int(options.run(options))
+    except KeyboardInterrupt:
+        return 130
 
 
 if __name__ == "__main__":

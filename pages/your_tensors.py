@@ -5,25 +5,25 @@ from functools import partial
 
 import streamlit as st
 
-from numerics.report.file_report import (
-    DEFAULT_GOAL,
-    Goal,
-    Report,
-    report_csv,
-    report_json,
-)
-from ui import controls, shell, stage
+from numerics.report.file_report import Report
+from numerics.report.report_data import report_csv, report_json
+from numerics.report.verdict import DEFAULT_GOAL, Goal
+from ui import controls, figures, shell, stage
 from ui.common import samples
-from ui.lessons.your_tensors import estimates, scene, sources, tabs
-from ui.markup import verbatim
+from ui.common.verdict_text import LIMITS_OF_A_SCORE, notes_text
+from ui.lessons.your_tensors import estimates, scene, snippets, sources, tabs, two_runs
+from ui.markup import quoted
 from ui.number_text import counted
 from ui.scene import SIMULATED, Named
 from ui.shell import Preset
+from ui.streamlit_internals import Container
 
-SOURCES: dict[str, Callable[[], Named[Report] | None]] = {
+Source = Callable[[], Named[Report] | None]
+SOURCES: dict[str, Source | None] = {
     "Samples": sources.samples,
     "Upload": sources.from_upload,
     "Paste": sources.from_paste,
+    "Two runs": None,
 }
 SHARES = {f"{share:.0%}": share for share in (0, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1)}
 PRESETS = (
@@ -41,8 +41,8 @@ PRESETS = (
     ),
     Preset(
         "Be fooled by a good score",
-        "With no limit on flushing, NVFP4 passes. A few large values carry nearly all the power, "
-        "so it scores well while most of the tensor becomes zero.",
+        "With no limit on flushing, FP8 with one scale passes. The larger values carry nearly all "
+        "the power, so it scores well while most of the tensor becomes zero.",
         {"tensors_from": "Samples", "flush_limit": "100%", "tensor": "logit_gradients"},
     ),
     Preset(
@@ -59,6 +59,28 @@ def lesson() -> None:
     top = controls.row("your_tensors")
     with top:
         source = controls.choice("Tensors", "tensors_from", SOURCES)
+    if source:
+        diagnose(top, source)
+    else:
+        compare(top)
+
+
+def compare(top: Container) -> None:
+    with top:
+        recordings = {label: name for label, (name, _) in two_runs.EXAMPLES.items()}
+        recording = controls.choice("Runs", "two_runs", recordings | {"Your own captures": ""})
+    with shell.main_picture():
+        if recording:
+            figures.still(two_runs.example(recording), "two_runs")
+        elif own := sources.two_runs():
+            figures.still(two_runs.by_depth(own.value, "**Measured** on your captures"), "two_runs")
+    shell.try_this("your_tensors", PRESETS)
+    shell.article()
+    snippets.for_two_runs()
+
+
+def diagnose(top: Container, source: Source) -> None:
+    with top:
         quality = controls.slider(
             "Signal-to-noise wanted", "quality", 10, 80, int(DEFAULT_GOAL.quality), format="%d dB"
         )
@@ -72,6 +94,8 @@ def lesson() -> None:
         shell.article()
         return
 
+    if not is_sample and len(named.value.tensors) > scene.ROWS_SHOWN:
+        named = narrowed(named)
     report, origin = named.value, samples.ORIGIN if is_sample else f"{SIMULATED} on your tensors"
     with top:
         chosen = choose_tensor(report, is_sample)
@@ -93,29 +117,32 @@ def lesson() -> None:
         {
             "Exponents": partial(tabs.exponents, tensor, origin),
             "Formats": partial(tabs.formats, tensor, best, origin),
-            "Loss scale": partial(tabs.loss_scale, tensor, origin),
+            "Loss scale": partial(tabs.loss_scale, tensor, verdict.step, origin),
             "Updates": partial(tabs.updates, tensor, origin),
             "Worst block": partial(tabs.worst_block, tensor, origin),
             "All tensors": partial(tabs.all_tensors, verdict, report.skipped, origin),
             "Estimates": estimates.show,
         },
     )
-    file = "nm.SAMPLES" if is_sample else repr(report.file)
-    shell.in_your_code(
-        f"""
-        import numerics as nm
+    files = sources.uploaded_names() if source is sources.from_upload else ()
+    pasted = st.session_state["pasted_tensor"] if source is sources.from_paste else ""
+    snippets.for_a_report(tensor, best, goal, files, pasted)
 
-        tensor = nm.load_tensors({file})[{tensor.name!r}]
-        best = nm.smallest_format(nm.diagnose(tensor), nm.{goal!r})
-        print(best and best.scheme)  # {best and best.scheme}
-        """,
-        "To see your own model, save one step's weights, activations and gradients. Upload the "
-        "file, or run `precision-lab report step.safetensors` at any size.",
-        """
-        with capture(model, "step.safetensors"):  # in numerics.live.capture
-            loss_function(model(x), y).backward()
-        """,
+
+def narrowed(whole: Named[Report]) -> Named[Report]:
+    pattern = st.text_input(
+        "Only names that contain",
+        key="own_names",
+        placeholder="mlp, or layers.3.*.weight",
+        max_chars=200,
+        width=320,
+        persist_state="session",
     )
+    try:
+        return Named(f"{whole.name} {pattern}", whole.value.only(pattern))
+    except ValueError as error:
+        controls.problem(str(error))
+        return whole
 
 
 def choose_tensor(report: Report, is_sample: bool) -> str | None:
@@ -135,8 +162,9 @@ def choose_tensor(report: Report, is_sample: bool) -> str | None:
 
 def what_was_read(report: Report) -> None:
     skipped = f", and {len(report.skipped):,} skipped (see All tensors)" if report.skipped else ""
-    read = f"`{verbatim(report.file)}`: {counted(len(report.tensors), 'tensor')}{skipped}."
-    shell.prose(" ".join([read, *report.notes]))
+    read = f"{quoted(report.file)}: {counted(len(report.tensors), 'tensor')}{skipped}."
+    limits = LIMITS_OF_A_SCORE if report.kind == "checkpoint" else ""
+    shell.prose(f"{read} {notes_text(report.notes)} {limits}")
 
 
 def offer_downloads(report: Report, goal: Goal) -> None:

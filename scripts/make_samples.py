@@ -1,6 +1,6 @@
-"""Make numerics/samples.safetensors from one training step of DistilGPT2.
+"""Make numerics/reading/samples.safetensors from one training step of DistilGPT2.
 
-Needs `pip install transformers`. Run it as `python -m scripts.make_samples`.
+Run it as `python -m scripts.make_samples`.
 """
 
 import tempfile

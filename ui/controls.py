@@ -25,7 +25,7 @@ N = TypeVar("N", int, float)
 
 # Each control's default, by key. Presets use it to reset what they do not set.
 DEFAULTS: dict[str, object] = {}
-_MOST_LETTERS_AS_BUTTONS = 24
+_MOST_LETTERS_AS_BUTTONS = 26
 _LAST_SEED = 9999
 
 

@@ -118,6 +118,19 @@ def verbatim(text: str) -> str:
     return text.translate(_HIDE_MARKS)
 
 
+def quoted(name: str) -> str:
+    """A name from a visitor's file, as code inside `rich`."""
+    return f"`{verbatim(name[:200]) or ' '}`"
+
+
+def plain(text: str) -> str:
+    """What `rich` would show, for a terminal. Raised digits and the like become ASCII."""
+    bare = re.sub(r"\*\*|`", "", text).translate(_SHOW_MARKS)
+    raised = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+    lowered = str.maketrans(f"{raised}−×≈", "-0123456789-x~")
+    return re.sub(f"(?=[{raised}])(?<![{raised}])", "^", bare).translate(lowered)
+
+
 def markdown_text(text: str) -> str:
     """Protect a visitor's text in anything that Streamlit reads as Markdown."""
     # Bare addresses and :shortcodes: are found after escapes are removed, so break those up too.

@@ -94,6 +94,8 @@ def harmed(share: float) -> str:
 
 def decibels(value: float, places: int = 1) -> str:
     """Rounded down, so that a format never seems to reach a quality that it misses."""
+    if math.isnan(value):
+        return "none"
     if math.isinf(value):
         return "exact" if value > 0 else "overflow"
     return f"{math.floor(value * 10**places) / 10**places:.{places}f}".replace("-", "−")

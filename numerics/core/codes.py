@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from numerics.core.arrays import Array, chunks
-from numerics.core.formats import Format, FormatLike, get_format
+from numerics.core.arrays import CHUNK, Array, chunks
+from numerics.core.formats import FORMATS, Format, FormatLike, get_format
 from numerics.core.rounding import Seed, binade_of, carried, generator_for, round_into
 
 
@@ -25,12 +25,51 @@ def encode(
     """
     fmt, rng = get_format(fmt), generator_for(rounding, rng)
     values, carrier = carried(x, fmt, rounding, rng)
+    by_table = carrier is np.float32 and rng is None and values.size > CHUNK and _is_coarse(fmt)
     with chunks(values, carrier, fmt.code_dtype, row_major=rng is not None) as (pieces, result):
         for piece, out in pieces:
-            rounded = np.empty_like(piece)
-            round_into(rounded, piece, fmt, rounding, saturate, rng)
-            out[...] = codes_of(rounded, fmt)
+            if by_table and (fmt.has_nan or not np.isnan(piece.max())):
+                _code_table(fmt, rounding, saturate).take(_top_halves(piece), out=out, mode="wrap")
+            else:
+                out[...] = _rounded_codes(piece, fmt, rounding, saturate, rng)
     return result if result.ndim else result[()]
+
+
+def _rounded_codes(
+    x: Array, fmt: Format, rounding: str, saturate: bool, rng: np.random.Generator | None
+) -> Array:
+    rounded = np.empty_like(x)
+    round_into(rounded, x, fmt, rounding, saturate, rng)
+    return codes_of(rounded, fmt)
+
+
+def _is_coarse(fmt: Format) -> bool:
+    """Whether the top half of a float32, a BF16, has two bits to spare beyond this format's."""
+    half = FORMATS["bf16"]
+    finest_step = 2.0**fmt.min_exponent * fmt.eps
+    return fmt.eps >= 4 * half.eps and finest_step >= 4 * half.min_positive
+
+
+def _top_halves(x: Array) -> Array:
+    """The top 16 bits of each float32, made odd if any lower bit is set.
+
+    That sticky bit keeps a number just past a tie from passing for the tie.
+    """
+    patterns = x.view(np.uint32)
+    halves: Array = patterns & 0xFFFF
+    halves += 0xFFFF
+    halves |= patterns
+    halves >>= 16
+    return halves
+
+
+@lru_cache(maxsize=16)
+def _code_table(fmt: Format, rounding: str, saturate: bool) -> Array:
+    """What the rounding routine makes of each top half."""
+    every = (np.arange(1 << 16, dtype=np.uint32) << 16).view(np.float32)
+    if not fmt.has_nan:
+        every[np.isnan(every)] = 0
+    return _rounded_codes(every, fmt, rounding, saturate, None).astype(fmt.code_dtype)
 
 
 def codes_of(rounded: Array, fmt: Format) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from numerics.core.arrays import Array
 from numerics.core.fates import first_overflow
 from numerics.core.formats import Format
+from numerics.core.rounding import quantize
 
 DECIBELS_A_BIT = 20 * math.log10(2)  # one more bit halves the error
 
@@ -46,7 +48,14 @@ def clipped(scaled: Array, element: Format) -> Array:
 
     In E2M1, 6.5 simply rounds to 6. From 7 up the nearest would be 8, so those are clipped.
     """
-    return np.asarray(np.abs(scaled) >= np.float64(first_overflow(element)))
+    return np.asarray(np.abs(scaled) >= _first_clipped(element, scaled.dtype))
+
+
+@lru_cache(maxsize=64)
+def _first_clipped(element: Format, dtype: np.dtype[Any]) -> np.floating[Any]:
+    """In the values' own type, so that they need not be widened."""
+    edge = first_overflow(element)
+    return np.float32(quantize(edge, "fp32", "up")) if dtype == np.float32 else np.float64(edge)
 
 
 def share(count: int, nonzero: int) -> float:

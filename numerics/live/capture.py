@@ -13,10 +13,11 @@ import torch
 from safetensors.torch import save_file
 
 from numerics.live.torch_files import named_tensors
+from numerics.reading.captures import capture_metadata
 
 
 @contextmanager
-def capture(model: torch.nn.Module, path: str | Path) -> Iterator[None]:
+def capture(model: torch.nn.Module, path: str | Path, *, weights: bool = True) -> Iterator[None]:
     """Write the tensors of the forward and backward pass inside the block to a .safetensors file.
 
         with capture(model, "step.safetensors"):
@@ -25,7 +26,8 @@ def capture(model: torch.nn.Module, path: str | Path) -> Iterator[None]:
     Names start with `weight/`, `gradient/`, `activation/` or `activation_gradient/`. Activations
     are the outputs of the innermost modules that run. A module that runs again adds `#2`, `#3` and
     so on, and one with several outputs adds their keys. Gradients are saved as the backward passes
-    made them, summed, so they include any loss scale. An exception writes no file.
+    made them, summed, so they include any loss scale. Without `weights`, they and their gradients
+    are left out. The order in which the tensors appeared is saved too. An exception writes no file.
     """
     saved: dict[str, torch.Tensor] = {}
     calls: Counter[str] = Counter()
@@ -59,14 +61,14 @@ def capture(model: torch.nn.Module, path: str | Path) -> Iterator[None]:
         return output
 
     with ExitStack() as hooks:
-        for name, weight in model.named_parameters():
+        for name, weight in model.named_parameters() if weights else ():
             keep_with_gradient(f"weight/{name}", f"gradient/{name}", weight)
         for name, module in model.named_modules():
             hooks.enter_context(module.register_forward_pre_hook(enter))
             hook = partial(keep_output, name or "output")
             hooks.enter_context(module.register_forward_hook(hook))
         yield
-    save_file(saved, path)
+    save_file(saved, path, capture_metadata(list(saved)))
 
 
 def _is_private_view(output: torch.Tensor, inputs: Any) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,38 @@ Tile = tuple[slice, ...]
 _MOST_MAPPED_BYTES = 1 << 23
 
 
+class LazyArray(ABC):
+    """A tensor of which only the part that is asked for is read."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @abstractmethod
+    def __getitem__(self, tile: Tile) -> Array:
+        """A copy of some slices of the first axes. `array[()]` is all of it."""
+
+    @property
+    @abstractmethod
+    def nbytes(self) -> int:
+        """What it takes as it is stored."""
+
+    @property
+    def stored_as(self) -> str:
+        return self.dtype.name
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def ranges(self, tile: Tile) -> list[range]:
+        """The indices that a tile takes along every axis."""
+        ranges = [range(length) for length in self.shape]
+        ranges[: len(tile)] = (whole[part] for whole, part in zip(ranges, tile, strict=False))
+        return ranges
+
+
 @dataclass(frozen=True)
-class FileArray:
+class FileArray(LazyArray):
     path: Path
     offset: int
     dtype: np.dtype[Any]
@@ -30,17 +61,21 @@ class FileArray:
         if not self.strides:
             later = (math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
             object.__setattr__(self, "strides", tuple(self.dtype.itemsize * n for n in later))
-        if self.size and self.offset + self._span(self.shape) > self.path.stat().st_size:
+        if self.size and self.end > self.path.stat().st_size:
             raise ValueError("The file is cut short: it ends before its tensors do.")
 
     @property
-    def size(self) -> int:
-        return math.prod(self.shape)
+    def end(self) -> int:
+        return self.offset + self._span(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """A row that is repeated by a stride of zero is stored once."""
+        lengths = (n for n, step in zip(self.shape, self.strides, strict=True) if step or not n)
+        return math.prod(lengths) * self.dtype.itemsize
 
     def __getitem__(self, tile: Tile) -> Array:
-        """A copy of some slices of the first axes. `array[()]` is all of it."""
-        ranges = [range(length) for length in self.shape]
-        ranges[: len(tile)] = (whole[part] for whole, part in zip(ranges, tile, strict=False))
+        ranges = self.ranges(tile)
         out = np.empty([len(part) for part in ranges], self.dtype.newbyteorder("="))
         skipped = sum(part.start * step for part, step in zip(ranges, self.strides, strict=True))
         if out.size:
@@ -76,11 +111,17 @@ def tiles(shape: tuple[int, ...], most: int) -> Iterator[Tile]:
             yield (*(slice(at, at + 1) for at in outer), slice(start, start + step))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Contents:
-    arrays: dict[str, FileArray]
+    arrays: dict[str, LazyArray]
     skipped: dict[str, str]  # by name, why it is not among the arrays
     notes: tuple[str, ...] = ()  # choices made in reading it
+    skipped_bytes: int = 0  # as far as they are known
+    metadata: dict[str, str] = field(default_factory=dict)
+
+    def skip(self, name: str, why: str, stored_bytes: int = 0) -> None:
+        self.skipped[name] = why
+        self.skipped_bytes += stored_bytes
 
 
 @dataclass(frozen=True)
@@ -96,7 +137,7 @@ class Limits:
             if count > most:
                 raise ValueError(
                     f"The file holds at least {count:,} {what}, and the limit here is {most:,}. "
-                    "The command precision-lab report on your own computer takes any size."
+                    "On your own computer, the precision-lab command takes any size."
                 )
 
 

@@ -38,6 +38,7 @@ _NOT_A_ROW = re.compile(
     """,
     re.VERBOSE,
 )
+_ONLY_SEPARATORS = re.compile(r'(?:"")?(?:[,;\t](?:"")?)+\s*')
 _QUOTED_CELL = re.compile(r'(?:^|[,;\t|]) ?"')  # unlike the mark in 5" or in a"b
 _MOST_LINES_IN_A_CELL = 20
 
@@ -50,7 +51,8 @@ class Table:
     left_out: dict[int, str]  # the columns that hold no data, and what each holds
     rows: Iterator[Row]  # below the header
     decimal_mark: str
-    header_line: int | None
+    numbered_line: int | None  # a heading that only counts the columns, and so looks like data
+    empty_lines: list[int]  # below the top, with only separators; filled as the rows are read
 
 
 def parse_rows(text: str, most: int = MAX_TYPED_LENGTH) -> list[list[Number]]:
@@ -121,10 +123,11 @@ def _semicolons_as_line_ends(text: str) -> str:
 def read_table(lines: Iterable[str], *, saved: bool) -> Table:
     """Find a table's separator, header and index. Its rows are read only as they are asked for.
 
-    In a `saved` file, a bare 0, 1, 2 along the top or side of floats is pandas's header or index.
-    Someone who types that means the numbers.
+    In a `saved` file, a bare 0, 1, 2 or 1, 2, 3 along the top or side of floats is a header or an
+    index. Someone who types that means the numbers.
     """
-    numbered = ((at, line) for at, line in _whole_rows(lines) if not _NOT_A_ROW.match(line))
+    empty_lines: list[int] = []
+    numbered = _filled_rows(lines, empty_lines)
     sample, length = [], 0
     for at, line in numbered:
         sample.append((at, line.rstrip("\r\n")))
@@ -133,10 +136,17 @@ def read_table(lines: Iterable[str], *, saved: bool) -> Table:
             break
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?', sample[0][1])):
         separator, sample = declared[1], sample[1:]
+    elif saved and empty_lines and [line for _, line in sample] == ["0,1"]:
+        separator = ","  # the rows of "," below show that this is no decimal comma
     else:
         separator = find_separator([line for _, line in sample])
     rows = [(at, split_cells(line, separator)) for at, line in sample]
 
+    if saved and len(rows) == 1 and empty_lines and empty_lines[0] > rows[0][0]:
+        at, cells = rows[0]
+        if _has_words_only(cells) or _counts_columns(cells):  # a heading over nothing but NaN
+            numbered_line = at if _counts_columns(cells) else None
+            return Table(cells, {}, iter(()), "", numbered_line, empty_lines)
     if saved and all(_has_words_only(cells) for _, cells in rows):
         raise ValueError("There are no numbers in the text.")
     start = _first_data_row(rows, saved)
@@ -148,8 +158,17 @@ def read_table(lines: Iterable[str], *, saved: bool) -> Table:
         _columns_without_data(names, body, saved),
         chain(rows[start:], rest),
         find_decimal_mark(chain(*body)),
-        rows[start - 1][0] if start else None,
+        rows[start - 1][0] if start and _counts_columns(rows[start - 1][1]) else None,
+        empty_lines,
     )
+
+
+def _filled_rows(lines: Iterable[str], empty_lines: list[int]) -> Iterator[tuple[int, str]]:
+    for at, line in _whole_rows(lines):
+        if not _NOT_A_ROW.match(line):
+            yield at, line
+        elif _ONLY_SEPARATORS.fullmatch(line):
+            empty_lines.append(at)
 
 
 def _whole_rows(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -176,7 +195,7 @@ def _first_data_row(rows: list[Row], saved: bool) -> int:
     numeric = {at for cells in later for at, cell in enumerate(cells) if is_number(cell)}
     for index, (_, cells) in enumerate(rows[:-1]):
         filled = [cell for cell in cells if cell]
-        if _is_pandas_header(cells, [below for _, below in rows[index + 1 :]], saved):
+        if _is_numbered_header(cells, [below for _, below in rows[index + 1 :]], saved):
             return index + 1
         if index and _is_gap_below_header(cells, rows[index - 1][1], numeric):
             return index
@@ -207,15 +226,23 @@ def _has_words_only(cells: list[str]) -> bool:
     return not any(map(_starts_number, cells))
 
 
-def _is_pandas_header(cells: list[str], below: list[list[str]], saved: bool) -> bool:
-    labels = [cell for cell in cells if cell]
-    if not labels or labels != [str(column) for column in range(len(labels))]:
+def _counts_columns(cells: list[str]) -> bool:
+    """From 0 as pandas does, or from 1 as R and spreadsheets do, perhaps after a corner's name."""
+    labels = [cell for cell in cells[not is_number(cells[0]) :] if cell]
+    firsts = (0, 1) if len(labels) > 1 else (0,)
+    counted = ([str(first + column) for column in range(len(labels))] for first in firsts)
+    return bool(labels) and labels in counted
+
+
+def _is_numbered_header(cells: list[str], below: list[list[str]], saved: bool) -> bool:
+    if not _counts_columns(cells):
         return False
+    labels, has_corner = [cell for cell in cells if cell], not is_number(cells[0])
     beside_index = not cells[0] or all(len(row) == len(cells) + 1 for row in below)
-    if beside_index and below[0][0] == "0":
+    if beside_index and below[0][0] == labels[0] == "0":
         return True
-    whole = [_is_whole(cell) for row in below for cell in row[not cells[0] :] if cell]
-    return saved and not (all(whole) if len(labels) > 3 or not cells[0] else any(whole))
+    whole = [_is_whole(cell) for row in below for cell in row[has_corner:] if cell]
+    return saved and not (all(whole) if len(labels) > 3 or has_corner else any(whole))
 
 
 def _is_whole(cell: str) -> bool:

@@ -7,10 +7,10 @@ import shutil
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from tokenize import TokenError
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED
@@ -20,11 +20,13 @@ import numpy as np
 from numpy.lib import format as npy
 
 from numerics.core.arrays import Array
+from numerics.reading.coded_arrays import with_scales
 from numerics.reading.file_arrays import UNLIMITED, Contents, FileArray, Limits
+from numerics.reading.model_folders import files_of
 from numerics.reading.text_tensors import open_text
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-BINARY_SUFFIXES = (".safetensors", ".npy", ".npz", ".pt", ".pth", ".bin", ".ckpt")
+BINARY_SUFFIXES = (".safetensors", ".npy", ".npz", ".pt", ".gguf", ".pth", ".bin", ".ckpt")
 # From one training step of DistilGPT2 (Hugging Face, Apache 2.0): see scripts/make_samples.py.
 SAMPLES = Path(__file__).with_name("samples.safetensors")
 
@@ -44,40 +46,83 @@ _PACKED_BITS = {"F4": 4, "F6_E2M3": 6, "F6_E3M2": 6}
 _NAMELESS_TYPE = "NumPy's files do not name bfloat16 or FP8: save as float32 or .safetensors"
 
 
-def load_tensors(path: str | Path) -> dict[str, Array]:
-    """Every tensor of a .safetensors, .npy, .npz, .pt or text file, in the type it was saved in.
+Paths = str | Path | Sequence[str | Path]
 
-    ValueError names the cause. What cannot be an array is left out with a warning.
+
+def load_tensors(path: Paths, *, apply_scales: bool = False) -> dict[str, Array]:
+    """Every tensor of a file, a model's folder or several files, in the type it was saved in.
+
+    With `apply_scales`, FP8 and MXFP4 codes come multiplied by their scales, as float32.
+    ValueError names the cause. Whatever is left out, and each choice made, gives a warning.
     """
-    with open_tensors(path) as contents:
-        for name, reason in contents.skipped.items():
-            warnings.warn(f"Skipped {name!r}: {reason}.", stacklevel=2)
+    with open_tensors(path) as opened:
+        contents = with_scales(opened) if apply_scales else opened
+        skipped = (f"Skipped {name!r}: {why}." for name, why in contents.skipped.items())
+        for note in (*skipped, *contents.notes):
+            warnings.warn(note, stacklevel=2)
         return {name: array[()] for name, array in contents.arrays.items()}
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    several = [paths] if isinstance(paths, str | Path) else paths
+    return [Path(path).expanduser() for path in several]
 
 
 @contextmanager
 def open_tensors(
-    path: str | Path, limits: Limits = UNLIMITED, scratch_in: Path | None = None
+    paths: Paths, limits: Limits = UNLIMITED, scratch_in: Path | None = None
 ) -> Iterator[Contents]:
-    """A file's tensors, unread. What is compressed or text is first unpacked to a scratch folder.
+    """The tensors, unread. What is compressed or text is first unpacked to a scratch folder.
 
     A file's first bytes decide its kind. One with an unnamed array gives it the file's stem.
     """
-    path = Path(path).expanduser()
+    given = as_paths(paths)
     with TemporaryDirectory(dir=scratch_in) as scratch:
+        opened: dict[Path, Contents] = {}
+        tensors = values = 0
         try:
-            contents = _open(path, limits, Path(scratch))
+            files, notes = files_of(given)
+            for file in files:
+                is_named = files != given or len(files) > 1
+                part = opened[file] = _open_one(file, is_named, limits, Path(mkdtemp(dir=scratch)))
+                tensors += len(part.arrays) + len(part.skipped)
+                values += sum(array.size for array in part.arrays.values())
+                limits.check(tensors, values)
         except OSError as error:
-            raise ValueError(f"{path.name} cannot be read: {error.strerror or error}.") from None
-        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-            raise ValueError(f"The archive is cut short or damaged ({error}).") from None
-        limits.check(
-            len(contents.arrays) + len(contents.skipped),
-            sum(array.size for array in contents.arrays.values()),
-        )
+            name = Path(error.filename or given[0]).name
+            raise ValueError(f"{name} cannot be read: {error.strerror or error}.") from None
+        contents = _merged(opened, notes)
         if not contents.arrays:
             raise nothing_usable(contents.skipped)
         yield contents
+
+
+def _open_one(path: Path, is_named: bool, limits: Limits, scratch: Path) -> Contents:
+    """Among several files, a message has to say which one it is about."""
+    try:
+        return _open(path, limits, scratch)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        message = f"The archive is cut short or damaged ({error})."
+    except ValueError as error:
+        message = str(error)
+    raise ValueError(f"{path.name}: {message}" if is_named else message)
+
+
+def _merged(opened: dict[Path, Contents], notes: list[str]) -> Contents:
+    """Where files use the same names, each name starts with its file's."""
+    names = [name for part in opened.values() for name in (*part.arrays, *part.skipped)]
+    clash = len(set(names)) < len(names)
+    file_names_differ = len({path.name for path in opened}) == len(opened)
+    merged = Contents({}, {}, tuple(notes))
+    for number, (path, part) in enumerate(opened.items(), 1):
+        label = path.name if file_names_differ else f"{path.name}#{number}"
+        prefix = f"{label}:" if clash else ""
+        merged.arrays |= {prefix + name: array for name, array in part.arrays.items()}
+        merged.skipped |= {prefix + name: why for name, why in part.skipped.items()}
+        merged.notes += tuple(f"{label}: {n}" if len(opened) > 1 else n for n in part.notes)
+        merged.skipped_bytes += part.skipped_bytes
+        merged.metadata |= part.metadata
+    return merged
 
 
 def nothing_usable(skipped: dict[str, str]) -> ValueError:
@@ -95,19 +140,23 @@ def _open(path: Path, limits: Limits, scratch: Path) -> Contents:
         raise ValueError("This is a Git LFS pointer, not the tensors. Run `git lfs pull` first.")
     if start[5:9] == b"\0\0\0{":
         return _open_safetensors(path, limits)
+    if start.startswith(b"GGUF"):
+        from numerics.reading.gguf_files import open_gguf  # slow to import
+
+        return open_gguf(path, limits)
     if start.startswith(npy.MAGIC_PREFIX):
         with path.open("rb") as file:
             return _from_npy({path.stem: _npy_array(file, path, limits)})
     if start.startswith((b"PK\3\4", b"PK\5\6")):
         return _open_archive(path, limits, scratch)
     if start.startswith(b"\x80") and b"l\xfc\x9cF\xf9 j\xa8P\x19" in start:  # torch's old magic
-        return _open_torch(path, limits, scratch, in_place=False)
+        return _open_torch(path, limits, scratch)
     if start.startswith(b"\x80"):
         raise ValueError("This is a pickle, which could run code. Save it as .safetensors or .npz.")
     if suffix in BINARY_SUFFIXES:
         raise ValueError(f"This is not a {suffix} file, or it is cut short: its start is wrong.")
     if b"\0" in start or start.startswith((b"\x89PNG", b"\x1f\x8b", b"\xff\xd8", b"%PDF")):
-        kinds = ", ".join(BINARY_SUFFIXES[:4])
+        kinds = ", ".join(BINARY_SUFFIXES[:5])
         raise ValueError(f"This is neither UTF-8 text nor one of {kinds}.")
     return open_text(path, limits, scratch)
 
@@ -119,6 +168,7 @@ def _open_safetensors(path: Path, limits: Limits) -> Contents:
         with safe_open(path, "numpy") as file:
             names = file.offset_keys()
             limits.check(len(names))
+            contents = Contents({}, {}, metadata=file.metadata() or {})
             slices = [file.get_slice(name) for name in names]
             entries = [(part.get_dtype(), tuple(part.get_shape())) for part in slices]
     except SafetensorError as error:
@@ -127,11 +177,11 @@ def _open_safetensors(path: Path, limits: Limits) -> Contents:
     # The library has checked that the tensors follow the header without gaps. They are read from
     # there because it cannot hand FP8 to NumPy.
     offset = 8 + int(np.fromfile(path, "<u8", 1)[0])
-    contents = Contents({}, {})
     for name, (code, shape) in zip(names, entries, strict=True):
         if code in _PACKED_BITS:
-            contents.skipped[name] = f"packed {_PACKED_BITS[code]}-bit codes"
-            offset += math.prod(shape) * _PACKED_BITS[code] // 8
+            length = math.prod(shape) * _PACKED_BITS[code] // 8
+            contents.skip(name, f"packed {_PACKED_BITS[code]}-bit codes", length)
+            offset += length
         elif code in _SAFETENSORS_TYPES:
             array = FileArray(path, offset, np.dtype(_SAFETENSORS_TYPES[code]), shape)
             contents.arrays[name] = array
@@ -154,15 +204,13 @@ def _open_archive(path: Path, limits: Limits, scratch: Path) -> Contents:
             )
         if any(member.filename.endswith("/data.pkl") for member in members):
             limits.check(sum("/data/" in member.filename for member in members))
-            order = (archive.open(m).read(3) for m in members if m.filename.endswith("/byteorder"))
             compressed = any(m.compress_type for m in members if "/data" in m.filename)
-            # torch.save never compresses, and torch unpacks such a file into memory all at once.
             if compressed and sum(member.file_size for member in members) > 2 * limits.values:
                 raise ValueError(
                     f"This checkpoint was compressed, and unpacks to over {2 * limits.values:,} "
                     "bytes, the limit here. Save it again with torch.save."
                 )
-            return _open_torch(path, limits, scratch, not compressed and b"big" not in order)
+            return _open_torch(path, limits, scratch)
 
         if "[Content_Types].xml" in archive.namelist():
             raise ValueError("This is an Office document. Save the sheet as CSV.")
@@ -226,7 +274,11 @@ def _from_npy(found: dict[str, FileArray | str]) -> Contents:
     )
 
 
-def _open_torch(path: Path, limits: Limits, scratch: Path, in_place: bool) -> Contents:
-    from numerics.live.torch_files import open_torch  # only this kind of file loads torch
-
-    return open_torch(path, limits, scratch, in_place)
+def _open_torch(path: Path, limits: Limits, scratch: Path) -> Contents:
+    try:
+        from numerics.live.torch_files import open_torch  # only this kind of file loads torch
+    except ImportError:
+        raise ValueError(
+            "Only PyTorch can read this file, and it is not installed. Save it as .safetensors."
+        ) from None
+    return open_torch(path, limits, scratch)

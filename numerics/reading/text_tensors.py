@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -14,13 +14,14 @@ import numpy as np
 from numerics.core.arrays import CHUNK, Array
 from numerics.core.formats import array_type
 from numerics.core.rounding import quantize
-from numerics.reading.file_arrays import Contents, FileArray, Limits
-from numerics.reading.parse_table import MISSING, Table, printed_cells, read_table
+from numerics.reading.file_arrays import Contents, FileArray, LazyArray, Limits
+from numerics.reading.parse_table import MISSING, Row, Table, printed_cells, read_table
 from numerics.reading.printed_arrays import find_arrays, is_printed, refuse_ellipsis
 from numerics.reading.separators import find_decimal_mark, read_cell, with_decimal_point
 
 MAX_UNSPLIT_LENGTH = 2_000_000  # characters in one line, or in bracketed text
 _SUMMARY_LABELS = ("total", "totals", "grand total")
+_ROWS_SAMPLED = 20
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -76,9 +77,10 @@ def _from_table(table: Table, stem: str, limits: Limits, scratch: Path) -> Conte
     is_matrix = len({re.sub(r"\d+", "", name) for name in names}) == 1
     limits.check(1 if is_matrix else len(kept))
     target, rows, blanks, summaries = scratch / "table", 0, 0, 0
+    empty_rows_are_nan, body = _with_empty_rows(table)
     with target.open("wb") as file:
         batch: list[float] = []
-        for line, cells in table.rows:
+        for line, cells in body:
             if cells[0].lower() in _SUMMARY_LABELS:
                 summaries += 1
                 continue
@@ -95,18 +97,27 @@ def _from_table(table: Table, stem: str, limits: Limits, scratch: Path) -> Conte
                 np.array(batch).tofile(file)
                 batch = []
         np.array(batch).tofile(file)
-    if blanks and blanks == rows * len(kept):
+    if blanks and blanks == rows * len(kept) and not (empty_rows_are_nan and table.empty_lines):
         raise ValueError(f"There are no numbers under {', '.join(map(repr, names))[:80]}.")
 
-    notes = [f"Line {table.header_line} was read as a heading."] if table.header_line else []
-    notes += [f"Empty cells were read as NaN, as pandas writes it: {blanks:,}."] if blanks else []
-    notes += [f"Rows of totals were left out: {summaries:,}."] if summaries else []
+    notes = []
+    if table.numbered_line:
+        notes.append(f"Line {table.numbered_line} counts the columns, so it was read as a heading.")
+    if blanks:
+        notes.append(f"Empty cells were read as NaN, as pandas writes it: {blanks:,}.")
+    if table.empty_lines and not empty_rows_are_nan and not table.left_out:
+        notes.append(
+            f"Rows of empty cells were left out: {len(table.empty_lines):,}, from line "
+            f"{table.empty_lines[0]}. If they stand for NaN, save with na_rep='nan'."
+        )
+    if summaries:
+        notes.append(f"Rows of totals were left out: {summaries:,}.")
     skipped = {
         table.names[at] or f"column {at + 1}": what
         for at, what in table.left_out.items()
         if what != "empty"
     }
-    arrays = {}
+    arrays: dict[str, LazyArray] = {}
     if is_matrix:
         shape = (rows, len(kept)) if min(rows, len(kept)) > 1 else (rows * len(kept),)
         named = len(kept) == 1 and not re.fullmatch(r"\d*", names[0])
@@ -116,6 +127,40 @@ def _from_table(table: Table, stem: str, limits: Limits, scratch: Path) -> Conte
             name = name if name and name not in arrays else f"{name or 'column'}#{kept[at] + 1}"
             arrays[name] = FileArray(target, 8 * at, _FLOAT64, (rows,), (8 * len(kept),))
     return Contents(arrays, skipped, tuple(notes))
+
+
+def _with_empty_rows(table: Table) -> tuple[bool, Iterator[Row]]:
+    """Whether rows of only separators are data, and the rows with them if so.
+
+    A spreadsheet writes a blank row just as pandas writes one of NaN. But pandas would fill a
+    column of labels, puts no title above, and writes numbers in a way of its own.
+    """
+    first = list(islice(table.rows, _ROWS_SAMPLED))
+    rows = chain(first, table.rows)
+    top = first[0][0] if first else 1
+    lines_above = top - 1 - sum(line < top for line in table.empty_lines)
+    if table.left_out or lines_above > 1:
+        return False, rows
+    cells = [cell for _, row in first for cell in row]
+    if first and not table.numbered_line and not _written_by_pandas(cells):
+        return False, rows
+
+    def filled() -> Iterator[Row]:
+        done, nothing = 0, [""] * len(table.names)
+        for row in rows:
+            while done < len(table.empty_lines) and table.empty_lines[done] < row[0]:
+                yield table.empty_lines[done], nothing
+                done += 1
+            yield row
+        yield from ((line, nothing) for line in table.empty_lines[done:])
+
+    return True, filled()
+
+
+def _written_by_pandas(cells: list[str]) -> bool:
+    """It writes 2.0 and 1e-07 where a spreadsheet has 2 and 1E-07, and every digit of a float."""
+    plausible = all(re.fullmatch(r"|-?(inf|\d+\.\d+|[\d.]+e[-+]\d\d+)", cell) for cell in cells)
+    return plausible and any(re.search(r"^$|\.0$|e|inf|\d{7}", cell) for cell in cells)
 
 
 def _check_width(line: int, cells: list[str], table: Table, kept: list[int]) -> None:

@@ -1,53 +1,27 @@
-"""A diagnosis of every tensor in a file, the verdict on it, and both as CSV and JSON."""
+"""A diagnosis of every tensor in a file, a model's folder or several files."""
 
 from __future__ import annotations
 
-import json
 import math
+import multiprocessing
+import signal
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
-from numerics.reading.file_arrays import UNLIMITED, Limits
-from numerics.reading.tensor_files import nothing_usable, open_tensors
-from numerics.report.csv_text import csv_text
-from numerics.report.diagnosis import (
-    CANDIDATES,
-    LEARNING_RATES,
-    Diagnosis,
-    Outcome,
-    diagnose_in_pieces,
-)
+from numerics.reading.coded_arrays import with_scales
+from numerics.reading.file_arrays import UNLIMITED, Contents, FileArray, LazyArray, Limits
+from numerics.reading.tensor_files import Paths, as_paths, nothing_usable, open_tensors
+from numerics.report import roles
+from numerics.report.diagnosis import LEARNING_RATES, Diagnosis, Mapper, diagnose_all
+from numerics.report.rows import SLAB, RowView
 
-VERSION = 1
 _SECONDS_BETWEEN_FRAMES = 0.25
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What a format must do to pass.
-
-    Signal-to-noise alone is not safe: a few large values can hold nearly all the power, and score
-    well while the rest become zero. Bell-shaped values lose under a tenth even in NVFP4.
-    """
-
-    quality: float = 30  # the least signal-to-noise, in dB
-    most_flushed: float = 0.1  # the share of the non-zero values that may become zero
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.most_flushed <= 1:
-            raise ValueError(f"most_flushed is a share from 0 to 1, not {self.most_flushed}.")
-
-    def met_by(self, outcome: Outcome) -> bool:
-        return outcome.signal_to_noise >= self.quality and outcome.flushed <= self.most_flushed
-
-    def __str__(self) -> str:
-        return f"keeps {self.quality:g} dB and flushes at most {100 * self.most_flushed:g}%"
-
-
-DEFAULT_GOAL = Goal()
+_WORTH_A_PROCESS = 4 * SLAB  # values, against the time that one takes to start
 
 
 @dataclass(frozen=True)
@@ -55,180 +29,119 @@ class Report:
     file: str
     tensors: tuple[Diagnosis, ...]
     skipped: dict[str, str]
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+    kind: roles.Kind
+    apart: frozenset[str] = field(repr=False)  # a checkpoint's tensors that are no large matrices
+    total_bytes: int  # of every tensor, read or not, with shared storage counted once
+
+    def only(self, pattern: str) -> Report:
+        """With just the tensors whose names match."""
+        wanted = _matcher([pattern], [tensor.name for tensor in self.tensors])
+        return replace(self, tensors=tuple(each for each in self.tensors if wanted(each.name)))
 
 
 @dataclass(frozen=True)
 class ReadingProgress:
     progress: float
-    report: Report | None = None  # in the last frame
+    result: Report | None = None  # in the last frame
 
 
 def report_frames(
-    path: str | Path,
+    path: Paths,
     learning_rates: Sequence[float] = LEARNING_RATES,
     limits: Limits = UNLIMITED,
     scratch_in: Path | None = None,
+    *,
+    axis: int | None = None,
+    only: Sequence[str] = (),
+    cores: int = 1,
 ) -> Iterator[ReadingProgress]:
-    """Diagnose a file, a piece of a tensor at a time. ValueError says what is wrong with it."""
-    with open_tensors(path, limits, scratch_in) as contents:
-        skipped, floats = dict(contents.skipped), {}
-        for name, array in contents.arrays.items():
-            if not array.size:
-                skipped[name] = "empty"
-            elif "float" not in array.dtype.name:
-                skipped[name] = f"{array.dtype.name}, not real floating point"
-            else:
-                floats[name] = array
-        if not floats:
-            raise nothing_usable(skipped)
+    """Diagnose the tensors a slab at a time. ValueError says what is wrong with a file."""
+    first, *others = as_paths(path)
+    file = first.absolute().name
+    file += f" and {len(others)} more" if others else ""
+    with open_tensors(path, limits, scratch_in) as opened:
+        contents = with_scales(opened)
+        floats = _distinct_floats(contents)
+        shapes = {name: array.shape for name, array in floats.items()}
+        kind = roles.kind_of(shapes, file)
+        large = roles.large_matrices(shapes, {name: array.size for name, array in floats.items()})
+        apart = frozenset(floats.keys() - large if kind == "checkpoint" else ())
+        total = contents.skipped_bytes + sum(array.nbytes for array in floats.values())
 
-        tensors: list[Diagnosis] = []
-
-        def pieces() -> Iterator[int]:
-            for name, array in floats.items():
-                tensors.append((yield from diagnose_in_pieces(array, name, learning_rates)))
-
-        total, done, last_frame = sum(array.size for array in floats.values()), 0, -math.inf
-        for size in pieces():
-            done += size
-            if time.monotonic() - last_frame > _SECONDS_BETWEEN_FRAMES:
-                yield ReadingProgress(done / total)
-                last_frame = time.monotonic()
-    yield ReadingProgress(1.0, Report(Path(path).name, tuple(tensors), skipped, contents.notes))
-
-
-def smallest_format(tensor: Diagnosis, goal: Goal = DEFAULT_GOAL) -> Outcome | None:
-    """The fewest bytes that meet the goal; of equals, the one with less noise."""
-    good = filter(goal.met_by, tensor.outcomes.values())
-    return min(good, key=lambda outcome: (outcome.bytes, -outcome.signal_to_noise), default=None)
+        wanted, axes = _matcher(only, list(floats)), roles.summed_axes(shapes, axis)
+        views = {name: RowView(floats[name], axes[name]) for name in floats if wanted(name)}
+        values = sum(view.tensor.size for view in views.values())
+        tensors, last_frame = [], -math.inf
+        with _on_cores(min(cores, values // _WORTH_A_PROCESS)) as mapper:
+            for step in diagnose_all(views, learning_rates, mapper):
+                if isinstance(step, Diagnosis):
+                    tensors.append(step)
+                elif time.monotonic() - last_frame > _SECONDS_BETWEEN_FRAMES:
+                    yield ReadingProgress(step)
+                    last_frame = time.monotonic()
+    skipped = {name: why for name, why in contents.skipped.items() if wanted(name)}
+    report = Report(file, tuple(tensors), skipped, contents.notes, kind, apart, total)
+    yield ReadingProgress(1.0, report)
 
 
-@dataclass(frozen=True)
-class Verdict:
-    goal: Goal
-    ranked: list[tuple[Diagnosis, Outcome | None]]  # worst first, each with its smallest format
-    common: str | None  # the smallest one format that serves every tensor
-    common_bytes: int
-    mixed_bytes: int  # each tensor in its own smallest format
-    stored_bytes: int
-    broken: int  # tensors that hold NaN or infinity already
+def _distinct_floats(contents: Contents) -> dict[str, LazyArray]:
+    """The rest are added to what is skipped."""
+    floats, owners = {}, _owners(contents.arrays)
+    for name, array in contents.arrays.items():
+        if not array.size:
+            contents.skip(name, "empty")
+        elif name in owners:
+            contents.skip(name, f"shares its storage with {owners[name]}")
+        elif "float" not in array.dtype.name:
+            contents.skip(name, f"{array.dtype.name}, not real floating point", array.nbytes)
+        else:
+            floats[name] = array
+    if not floats:
+        raise nothing_usable(contents.skipped)
+    return floats
 
 
-def judge(report: Report, goal: Goal = DEFAULT_GOAL) -> Verdict:
-    """Worst means NaN or infinity, then the most bits a value, then the least quality to spare."""
-
-    def badness(pair: tuple[Diagnosis, Outcome | None]) -> tuple[bool, float, float]:
-        tensor, best = pair
-        bits = best.bytes / tensor.size if best else math.inf
-        return tensor.nans + tensor.infinities > 0, bits, -best.signal_to_noise if best else 0
-
-    tensors = report.tensors
-    pairs = [(tensor, smallest_format(tensor, goal)) for tensor in tensors]
-    totals = {
-        name: sum(tensor.outcomes[name].bytes for tensor in tensors)
-        for name in CANDIDATES
-        if all(goal.met_by(tensor.outcomes[name]) for tensor in tensors)
-    }
-    common = min(totals, key=totals.__getitem__, default=None)
-    return Verdict(
-        goal,
-        sorted(pairs, key=badness, reverse=True),
-        common,
-        totals[common] if common else 0,
-        sum((best or tensor).bytes for tensor, best in pairs),
-        sum(tensor.bytes for tensor in tensors),
-        sum(tensor.nans + tensor.infinities > 0 for tensor in tensors),
-    )
+def _owners(arrays: Mapping[str, LazyArray]) -> dict[str, str]:
+    """For each tensor that another one repeats or contains, as tied weights do, that one's name."""
+    stored = [(name, x) for name, x in arrays.items() if isinstance(x, FileArray) and x.size]
+    stored.sort(key=lambda entry: (entry[1].path, entry[1].offset, -entry[1].end))
+    owners: dict[str, str] = {}
+    first_named: dict[FileArray, str] = {}
+    gapless: tuple[str, FileArray] | None = None
+    for name, array in stored:
+        if gapless and gapless[1].path == array.path and array.end <= gapless[1].end:
+            owners[name] = gapless[0]
+        elif first_named.setdefault(array, name) != name:
+            owners[name] = first_named[array]
+        elif array.end - array.offset == array.nbytes:
+            gapless = name, array
+    return owners
 
 
-def report_json(report: Report, goal: Goal = DEFAULT_GOAL) -> str:
-    """JSON has no infinity, so an exact or overflowing format's dB are "inf" or "-inf"."""
-    verdict = judge(report, goal)
-    document = {
-        "version": VERSION,
-        "file": report.file,
-        "quality_db": goal.quality,
-        "most_flushed": goal.most_flushed,
-        "verdict": {
-            "smallest_common_format": verdict.common,
-            "common_bytes": verdict.common_bytes if verdict.common else None,
-            "mixed_bytes": verdict.mixed_bytes,
-            "stored_bytes": verdict.stored_bytes,
-            "tensors_with_nan_or_inf": verdict.broken,
-        },
-        "tensors": [
-            _facts(tensor, best)
-            | {
-                "histogram": {
-                    "first_binade": tensor.first_binade,
-                    "counts": tensor.histogram.tolist(),
-                },
-                "log2_loss_scales": tensor.loss_scales,
-                "updates_lost": tensor.lost_updates,
-                "formats": {
-                    name: _measures(outcome)
-                    | {"passes": goal.met_by(outcome)}
-                    | _worst_block(outcome)
-                    for name, outcome in tensor.outcomes.items()
-                },
-            }
-            for tensor, best in verdict.ranked
-        ],
-        "skipped": report.skipped,
-        "notes": report.notes,
-    }
-    return json.dumps(document, allow_nan=False)
+def _matcher(patterns: Sequence[str], names: Sequence[str]) -> Callable[[str], bool]:
+    """A name matches if it contains any pattern, in any letter case. * stands for anything."""
+
+    def matches(name: str) -> bool:
+        literal = (pattern.strip().lower().replace("[", "[[]") for pattern in patterns)
+        return not patterns or any(fnmatchcase(name.lower(), f"*{part}*") for part in literal)
+
+    if not any(map(matches, names)):
+        raise ValueError(
+            f"No tensor's name contains {' or '.join(map(repr, patterns))[:200]}. "
+            f"The first of them is {names[0][:200]!r}."
+        )
+    return matches
 
 
-def report_csv(report: Report, goal: Goal = DEFAULT_GOAL) -> str:
-    """One row for each tensor and format, and one for each tensor that was skipped."""
-    records: list[dict[str, Any]] = []
-    for tensor, best in judge(report, goal).ranked:
-        facts = _facts(tensor, best) | {"shape": "x".join(map(str, tensor.shape))}
-        more: dict[str, Any] = {"quality_db": goal.quality, "most_flushed": goal.most_flushed}
-        for fmt, window in tensor.loss_scales.items():
-            low, high = window or ("", "")
-            more |= {f"{fmt}_log2_scale_from": low, f"{fmt}_log2_scale_to": high}
-        for fmt, shares in tensor.lost_updates.items():
-            more |= {f"{fmt}_updates_lost_at_{rate:g}": share for rate, share in shares.items()}
-        for name, outcome in tensor.outcomes.items():
-            measures = _measures(outcome) | {"snr_db": outcome.signal_to_noise}
-            measures["passes"] = goal.met_by(outcome)
-            records.append(facts | {"format": name} | measures | more)
-    header = [*records[0], "skipped"]
-    records += [{"tensor": name, "skipped": why} for name, why in report.skipped.items()]
-    rows = ([*(record.get(column) for column in header), VERSION] for record in records)
-    return csv_text([[*header, "version"], *rows])
-
-
-def _facts(tensor: Diagnosis, best: Outcome | None) -> dict[str, Any]:
-    return {
-        "tensor": tensor.name,
-        "dtype": tensor.dtype,
-        "shape": tensor.shape,
-        "stored_bytes": tensor.bytes,
-        "nan": tensor.nans,
-        "inf": tensor.infinities,
-        "zeros": tensor.zeros,
-        "largest": tensor.largest,
-        "smallest_format": best.scheme if best else None,
-    }
-
-
-def _measures(outcome: Outcome) -> dict[str, Any]:
-    decibels = outcome.signal_to_noise
-    return {
-        "bytes": outcome.bytes,
-        "snr_db": decibels if math.isfinite(decibels) else str(decibels),
-        "flushed": outcome.flushed,
-        "subnormal": outcome.subnormal,
-        "clipped": outcome.clipped,
-    }
-
-
-def _worst_block(outcome: Outcome) -> dict[str, Any]:
-    if not (block := outcome.worst_block):
-        return {}
-    where = {"start": block.start, "share_of_noise": block.share_of_noise}
-    return {"worst_block": where | {"values": block.values.tolist()}}
+@contextmanager
+def _on_cores(cores: int) -> Iterator[Mapper]:
+    if cores < 2:
+        yield map
+        return
+    leave_ctrl_c_to_us = signal.signal, (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), *leave_ctrl_c_to_us)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -28,8 +28,7 @@ class NVFP4Tensor:
     axis: int
 
     def block_scales(self) -> Array:
-        """The tensor's scale times each block's, in float32 as the hardware recipe is."""
-        return np.asarray(self.tensor_scale * decode(self.scales, SCALE).astype(np.float32))
+        return _whole_scales(self.tensor_scale, self.scales)
 
     def decode(self) -> Array:
         values: Array = decode(self.codes, ELEMENT).astype(np.float32)
@@ -46,19 +45,49 @@ def nvfp4_encode(
     x: Any,
     axis: int = -1,
     *,
-    largest: float | None = None,
     rounding: str = "nearest_even",
     rng: Seed = None,
 ) -> NVFP4Tensor:
     """Quantise `x` by torchao's recipe, in which every operation rounds to float32.
 
     A block with NaN or infinity gets a NaN scale and leaves the others alone. A tensor of zeros
-    decodes to zeros. `largest` gives the whole tensor's largest magnitude when `x` is only a part.
+    decodes to zeros.
     """
     values = np.atleast_1d(as_floats(x))
-    if values.dtype != np.float32:
-        values = quantize(values, "fp32").astype(np.float32)
     blocks = to_blocks(values, BLOCK_SIZE, axis)
+    tensor_scale, scales, scaled = _scaled(blocks, None)
+    return NVFP4Tensor(
+        tensor_scale,
+        from_blocks(scales, values.shape, axis, blocks.shape[1]),
+        from_blocks(encode(scaled, ELEMENT, rounding, rng=rng), values.shape, axis),
+        axis % values.ndim,
+    )
+
+
+def decoded_blocks(
+    blocks: Array, largest: float | None, rounding: str, rng: Seed
+) -> tuple[Array, Array]:
+    """What decoding would give, without making the codes, and each block's whole scale.
+
+    `largest` is the whole tensor's largest magnitude, if these blocks are only a part of it.
+    """
+    tensor_scale, scales, scaled = _scaled(blocks, largest)
+    whole_scales = _whole_scales(tensor_scale, scales)
+    decoded = quantize(scaled, ELEMENT, rounding, rng=rng)
+    with np.errstate(over="ignore"):
+        decoded *= whole_scales
+    return decoded, whole_scales
+
+
+def _whole_scales(tensor_scale: np.float32, scales: Array) -> Array:
+    """The tensor's scale times each block's, in float32 as the hardware recipe is."""
+    return np.asarray(tensor_scale * decode(scales, SCALE).astype(np.float32))
+
+
+def _scaled(blocks: Array, largest: float | None) -> tuple[np.float32, Array, Array]:
+    """The tensor's scale, the codes of the blocks' scales, and the values divided by both."""
+    if blocks.dtype != np.float32:
+        blocks = quantize(blocks, "fp32").astype(np.float32)
     maxima = block_maxima(blocks)
     finite = np.isfinite(maxima)
     top = (
@@ -74,10 +103,4 @@ def nvfp4_encode(
         scaled = blocks * (1 / tensor_scale / decode(scales, SCALE).astype(np.float32))
     if not finite.all():
         scaled[np.isnan(scaled)] = 0
-    codes = encode(scaled, ELEMENT, rounding, rng=rng)
-    return NVFP4Tensor(
-        tensor_scale,
-        from_blocks(scales, values.shape, axis, blocks.shape[1]),
-        from_blocks(codes, values.shape, axis),
-        axis % values.ndim,
-    )
+    return tensor_scale, scales, scaled

@@ -95,7 +95,8 @@ class Float32Scaled(Scheme):
         wanted = np.where(np.isinf(groups.maxima), np.nan, wanted)
         scales = np.asarray(quantize(wanted, "fp32"), np.float32)
         elements = quantize(groups.values / scales, self.element, rounding, True, rng)
-        return Rounded(elements * scales, scales)
+        elements *= scales
+        return Rounded(elements, scales)
 
     def scale_bits(self, groups: int) -> int:
         return 32 * groups
@@ -118,10 +119,7 @@ class MX(Scheme):
 
 class NVFP4(Scheme):
     def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
-        encoded = nvfp4.nvfp4_encode(
-            groups.values, 1, largest=groups.tensor_largest, rounding=rounding, rng=rng
-        )
-        return Rounded(encoded.decode(), encoded.block_scales())
+        return Rounded(*nvfp4.decoded_blocks(groups.values, groups.tensor_largest, rounding, rng))
 
     def scale_bits(self, groups: int) -> int:
         return nvfp4.SCALE.bits * groups + 32

@@ -71,3 +71,19 @@ def test_nan_is_encoded_or_refused(fmt):
 def test_codes_outside_the_format_are_refused(codes):
     with pytest.raises(ValueError, match=r"(?i)codes"):
         nm.decode(codes, "e2m1")
+
+
+@pytest.mark.parametrize("rounding", [mode for mode in nm.ROUNDINGS if mode != "stochastic"])
+@pytest.mark.parametrize("name", [name for name, fmt in nm.FORMATS.items() if fmt.bits <= 8])
+def test_a_large_float32_array_gets_the_codes_that_float64_does(name, rounding):
+    tops = np.arange(1 << 16, dtype=np.uint32) << 16
+    x = (tops[:, None] | np.uint32([0, 1, 0x8000, 0xFFFF])).view(np.float32)
+    if not nm.FORMATS[name].has_nan:
+        with pytest.raises(ValueError, match="no code for NaN"):
+            nm.encode(x, name, rounding)
+        x = x[~np.isnan(x)]
+    with np.errstate(invalid="ignore"):
+        wide = x.astype(np.float64)
+    for saturate in False, True:
+        expected = nm.encode(wide, name, rounding, saturate)
+        np.testing.assert_array_equal(nm.encode(x, name, rounding, saturate), expected)

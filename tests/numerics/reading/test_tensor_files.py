@@ -1,3 +1,4 @@
+import argparse
 import io
 import pickle
 import tracemalloc
@@ -32,11 +33,29 @@ def save_compressed(tensors, path):
             out.writestr(name, source.read(name))
 
 
+def save_repacked(tensors, path):
+    torch.save(tensors, plain := io.BytesIO())
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(path, "w") as out:
+        out.mkdir("archive/data")
+        for name in reversed(source.namelist()):
+            out.writestr(name, source.read(name))
+
+
+def save_without_crcs(tensors, path):
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save(tensors, path)
+    finally:
+        torch.serialization.set_crc32_options(True)
+
+
 def save_old(tensors, path):
     torch.save(tensors, path, _use_new_zipfile_serialization=False)
 
 
-@pytest.mark.parametrize("save", [save_file, torch.save, save_compressed, save_old])
+@pytest.mark.parametrize(
+    "save", [save_file, torch.save, save_compressed, save_repacked, save_without_crcs, save_old]
+)
 def test_every_type_comes_back_as_it_was_saved(tmp_path, save):
     tensors = {k: v for k, v in zoo().items() if save is not save_old or "float8" not in k}
     save(tensors, tmp_path / "model.bin")
@@ -98,6 +117,33 @@ def test_no_pickled_code_runs(tmp_path):
     for path in list(tmp_path.iterdir()):
         with pytest.raises(ValueError, match=r"could run code|pickled objects"):
             load_tensors(path)
+    assert not trap.path.exists()
+
+
+class Callback:
+    pass
+
+
+class AttributeDict(dict):
+    pass
+
+
+@pytest.mark.parametrize("save", [torch.save, save_old])
+def test_a_lightning_checkpoint_gives_its_tensors_and_runs_nothing(tmp_path, save):
+    trap, layer = LeavesAMark(tmp_path / "mark"), torch.nn.Linear(2, 3)
+    checkpoint = {
+        "state_dict": {"w": torch.tensor(X)},
+        "callbacks": {Callback: {"best": torch.tensor(0.5), "path": tmp_path}},
+        "hyper_parameters": AttributeDict(rate=np.float64(1), grid=np.arange(3), trap=trap),
+        "args": argparse.Namespace(mean=torch.ones(2)),
+        "whole": torch.nn.Sequential(layer) if save is torch.save else [layer.state_dict()],
+    }
+    save(checkpoint, tmp_path / "last.ckpt")
+    with pytest.warns(UserWarning, match="Not loaded.*Callback"):
+        loaded = load_tensors(tmp_path / "last.ckpt")
+    assert_same(loaded["state_dict.w"], X)
+    assert_same(loaded["whole.0.weight"], layer.weight.detach().numpy())
+    assert len(loaded) == 5
     assert not trap.path.exists()
 
 
@@ -201,6 +247,38 @@ def test_named_columns_are_tensors_and_labels_are_not(tmp_path):
 )
 def test_titles_units_and_totals_are_not_data_but_gaps_are(tmp_path, text, name, expected):
     assert_same(from_text(tmp_path, text)[name], expected)
+
+
+@pytest.mark.parametrize("header", [True, False, ["d1", "d2", "d3"]])
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("gaps", [[0], [2], [3, 4], [0, 2, 4]])
+def test_pandas_rows_of_nan_are_kept(tmp_path, header, index, gaps):
+    x = X[:, :3].copy()
+    x[gaps] = np.nan
+    (array,) = from_text(tmp_path, pd.DataFrame(x).to_csv(index=index, header=header)).values()
+    assert_same(array, x)
+
+
+@pytest.mark.parametrize("columns", [None, ["d1", "d2"]])
+def test_a_table_of_nan_is_not_its_heading(tmp_path, columns):
+    text = pd.DataFrame(np.full((3, 2), np.nan), columns=columns).to_csv(index=False)
+    assert_same(from_text(tmp_path, text)["x"], np.full((3, 2), np.nan))
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("0,1,2\n0.5,1.5,2.5\n3.5,4.5,5.5", "Line 1 counts the columns"),
+        ("1,2,3\n0.5,1.5,2.5\n3.5,4.5,5.5", "Line 1 counts the columns"),
+        ("row,1,2,3\na,0.5,1.5,2.5\nb,3.5,4.5,5.5", "Line 1 counts the columns"),
+        ("0.5,1.5,2.5\r\n,,\r\n3.5,4.5,5.5\r\n,,\r\n", "left out: 2, from line 2"),
+    ],
+)
+def test_a_line_that_is_left_out_is_named(tmp_path, text, note):
+    (tmp_path / "x.csv").write_text(text)
+    with pytest.warns(UserWarning) as warned:
+        assert_same(load_tensors(tmp_path / "x.csv")["x"], [[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]])
+    assert note in str(warned[-1].message)
 
 
 def test_printed_tensors_keep_their_names_shapes_and_types(tmp_path):

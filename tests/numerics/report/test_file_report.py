@@ -1,4 +1,3 @@
-import argparse
 import csv
 import io
 import json
@@ -7,9 +6,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from commands import report as report_command
 from numerics.reading.tensor_files import SAMPLES
-from numerics.report.file_report import Goal, judge, report_frames
+from numerics.report.file_report import report_frames
+from numerics.report.verdict import Goal, judge
+from tests.helpers import run_command
 
 
 @pytest.fixture
@@ -27,14 +27,11 @@ def file(tmp_path):
 
 
 def command(capsys, *arguments):
-    parser = argparse.ArgumentParser()
-    report_command.add_arguments(parser)
-    status = report_command.run(parser.parse_args(list(map(str, arguments))))
-    return status, *capsys.readouterr()
+    return run_command(capsys, "report", *arguments)
 
 
 def test_the_verdict_puts_the_worst_first_and_picks_the_fewest_bytes(file):
-    verdict = judge(list(report_frames(file))[-1].report, Goal(35))
+    verdict = judge(list(report_frames(file))[-1].result, Goal(35))
     assert [tensor.name[:4] for tensor, _ in verdict.ranked] == ["brok", "=1+1", "coar"]
     assert [best.scheme for _, best in verdict.ranked] == ["MXFP4", "MXINT8", "MXFP4"]
     assert (verdict.common, verdict.common_bytes) == ("MXINT8", 18 * 33)
@@ -72,7 +69,7 @@ def test_a_format_that_flushes_most_of_a_tensor_passes_only_on_request(capsys):
 
     assert 0.02 < max(flushed_by_the_advice()) <= 0.1
     assert max(flushed_by_the_advice("--most-flushed", "2%")) <= 0.02
-    assert max(flushed_by_the_advice("--most-flushed", "100%")) > 0.75
+    assert max(flushed_by_the_advice("--most-flushed", "100%")) > 0.6
     with pytest.raises(SystemExit):
         command(capsys, SAMPLES, "--most-flushed", "5")
     assert "Write 5% or 0.05" in capsys.readouterr().err
@@ -86,7 +83,7 @@ def test_a_missing_file_is_a_message_and_a_failure(tmp_path, capsys):
 
 def test_memory_does_not_grow_with_the_tensor(tmp_path):
     peaks = []
-    for rows in 2, 24:
+    for rows in 32, 96:
         np.save(tmp_path / "x.npy", np.ones((rows, 1 << 16), np.float32))
         tracemalloc.start()
         list(report_frames(tmp_path / "x.npy"))

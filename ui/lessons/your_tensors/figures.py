@@ -3,7 +3,7 @@
 from numerics.core.formats import FORMATS, Format
 from numerics.core.measures import DECIBELS_A_BIT, signal_to_noise
 from numerics.core.rounding import quantize
-from numerics.report.file_report import DEFAULT_GOAL
+from numerics.report.verdict import DEFAULT_GOAL
 from ui.article import Figure, counting
 from ui.common import samples
 from ui.common.small_pictures import Bar, bars

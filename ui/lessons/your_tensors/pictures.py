@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from numerics.core.fates import zone_edges
 from numerics.core.formats import FORMATS
 from numerics.report.diagnosis import CANDIDATES, Diagnosis, Outcome
-from numerics.report.file_report import Goal
+from numerics.report.verdict import Goal
 from ui import markup
 from ui.markup import Html, tag
 from ui.number_text import counted, decibels, percent, power
@@ -69,10 +69,10 @@ def scoreboard(
 
 
 def scores(ranked: Sequence[tuple[Diagnosis, Outcome | None]]) -> Iterator[Sequence[object]]:
-    yield "tensor", "format", "signal-to-noise (dB)", "flushed"
+    yield "tensor", "format", "signal-to-noise (dB)", "lowest without outliers (dB)", "flushed"
     for tensor, _ in ranked:
         for name, outcome in tensor.outcomes.items():
-            yield tensor.name, name, outcome.signal_to_noise, outcome.flushed
+            yield tensor.name, name, outcome.signal_to_noise, outcome.quality, outcome.flushed
 
 
 def _name_cell(tensor: Diagnosis, best: Outcome | None) -> Html:
@@ -85,12 +85,12 @@ def _name_cell(tensor: Diagnosis, best: Outcome | None) -> Html:
 
 
 def _score_cell(outcome: Outcome, best: Outcome | None, goal: Goal) -> Html:
-    text = decibels(outcome.signal_to_noise, 0).replace("overflow", "over")
+    text = decibels(outcome.quality, 0).replace("overflow", "over")
     if outcome is best:
         return Html(f'<td class="yt-best">✓ {text}</td>')
     if goal.met_by(outcome):
         return Html(f'<td class="yt-pass">{text}</td>')
-    if outcome.signal_to_noise < goal.quality:
+    if not outcome.quality >= goal.quality:
         return Html(f'<td class="yt-fail">{text}</td>')
     lost = tag("small", f"{percent(outcome.flushed, 0)} lost")
     return tag("td", text, lost, class_="yt-flushes")
