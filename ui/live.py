@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from numerics.live.host import NO_TORCH, has_torch
 from numerics.live.jobs import QUEUE, Job
 from ui import controls
 from ui.markup import markdown_text
@@ -45,8 +46,17 @@ def panel(
     shown whenever they are its own. `idle` is drawn while there is no frame. With `shared`, those
     who ask for the same settings share one run, so never set it for anything that was uploaded.
     A run that is not `repeatable` is shared only until it ends. A `cold` one gets a new process.
-    A frame with a `progress` between 0 and 1 moves the progress bar.
+    A frame with a `progress` between 0 and 1 moves the progress bar, and its `fallback` says why
+    the CPU stood in for an accelerator.
     """
+    button = partial(
+        st.button, label, key=f"run_{key}", type="primary", icon=":material/play_arrow:"
+    )
+    if target.startswith("numerics.live.") and not has_torch():
+        button(disabled=True)
+        st.caption(NO_TORCH)
+        idle()
+        return
     slot = f"_run_{key}"
     settings = tuple(arguments.items()) if settings is None else settings
     latest: _Run | None = st.session_state.get(slot)
@@ -54,6 +64,7 @@ def panel(
 
     def show(frames: list[Any]) -> None:
         if frames:
+            explain_fallback(getattr(frames[-1], "fallback", ""))
             draw(frames)
         else:
             idle()
@@ -61,7 +72,7 @@ def panel(
     if run and run.job.active and run.stopped_at is None:
         follow(run.job, "Running", show, partial(_offer_stop, key, run))
         return
-    if st.button(label, key=f"run_{key}", type="primary", icon=":material/play_arrow:"):
+    if button():
         visitor, share_as = object(), (target, settings) if shared else None
         try:
             job = QUEUE.submit(
@@ -81,6 +92,11 @@ def panel(
     elif run and (run.job.state == "stopped" or run.stopped_at is not None):
         st.caption("Stopped before the end.")
     show(run.job.frames[: run.stopped_at] if run else [])
+
+
+def explain_fallback(reason: str) -> None:
+    if reason:
+        st.warning(markdown_text(reason), icon=":material/warning:")
 
 
 def follow(

@@ -71,6 +71,8 @@ def run(options: argparse.Namespace) -> int:
 
 def summary(recording: Recording) -> list[str]:
     lines, chip = [recording.device], find_chip(recording.device)
+    if recording.sweep.fallback:
+        lines.append(recording.sweep.fallback)
     for fmt, curve in recording.sweep.curves.items():
         best, plateau = max(point.tflops for point in curve), find_plateau(curve)
         shape = f"level from n = {plateau.size}" if plateau else "no plateau reached"

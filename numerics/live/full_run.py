@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import datetime
-import multiprocessing
+import importlib.metadata
 import platform
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from typing import TYPE_CHECKING
 
+from numerics.live.host import require_torch
+from numerics.live.jobs import in_new_process
+from numerics.live.worker import cause_of
 from numerics.measurements.peaks import MATMUL_FORMATS
 from numerics.measurements.recording import Recording
 from numerics.measurements.sweep import DEFAULT_SECONDS
 from numerics.measurements.timings import RuleTrial
+
+if TYPE_CHECKING:
+    from numerics.live.device import Device
 
 # torch is imported inside the functions that measure, so that --help and mistakes answer at once.
 
@@ -22,12 +28,8 @@ def measure_device(
     formats: Sequence[str] = MATMUL_FORMATS,
     report: Callable[[str], None] = lambda _: None,
 ) -> Recording:
-    """Call this under `if __name__ == "__main__"`: it starts processes for the cold timings."""
-    report("Timing one matmul without a warm-up, in new processes")
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as new_process:
-        cold = [new_process.submit(_trial, False, waits).result() for waits in (True, False)]
-
+    """ValueError says why there is no recording."""
+    require_torch()
     import numpy as np
     import torch
 
@@ -37,12 +39,17 @@ def measure_device(
     from numerics.live.tensor_core_check import run_tensor_core_check
 
     device = find_device()
-    report(f"Timing it with a warm-up on {device.name}")
-    trials = (_trial(True, True), _trial(True, False), *cold)
+    # What needs new processes comes first: once this one has opened a TPU, no other can.
+    report("Timing one matmul without a warm-up, in new processes")
+    cold = [in_new_process(_trial, device, False, waits) for waits in (True, False)]
+    report("Probing float32 matmuls")
+    probes = tuple(run_probes())
+
+    report(f"Timing the matmul with a warm-up on {device.name}")
+    trials = (_trial(device, True, True), _trial(device, True, False), *cold)
     report(f"Sweeping sizes and formats for up to {seconds:g} s")
     [sweep] = deque(run_sweep(seconds, formats), maxlen=1)
-    report("Probing float32 matmuls, and checking the tensor core model")
-    probes = tuple(run_probes())
+    report("Checking the tensor core model")
     [check] = deque(run_tensor_core_check(), maxlen=1)
 
     versions = {
@@ -51,14 +58,18 @@ def measure_device(
         "numpy": np.__version__,
         "cuda": torch.version.cuda,
         "hip": torch.version.hip,
+        "torch_xla": importlib.metadata.version("torch_xla") if device.kind == "xla" else None,
     }
     known = {name: str(version) for name, version in versions.items() if version}
     date = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
     return Recording(device.name, device.kind, date, known, sweep, trials, probes, check)
 
 
-def _trial(warm_up: bool, synchronise: bool) -> RuleTrial:
+def _trial(device: Device, warm_up: bool, synchronise: bool) -> RuleTrial:
     from numerics.live.harness import run_trial
 
-    [trial] = run_trial(warm_up, synchronise)
+    try:
+        [trial] = run_trial(warm_up, synchronise, device=device.load())
+    except (RuntimeError, MemoryError) as error:
+        raise ValueError(cause_of(error)) from None
     return trial

@@ -45,14 +45,19 @@ def bench(
 
 
 def run_trial(
-    warm_up: bool = True, synchronise: bool = True, repeat: bool = True
+    warm_up: bool = True,
+    synchronise: bool = True,
+    repeat: bool = True,
+    device: Device | None = None,
 ) -> Iterator[RuleTrial]:
     """One matmul under these rules, then under all three. Only a new process is really cold."""
-    device = find_device()
-    fmt, dtype, size = {
-        "cpu": ("fp32", torch.float32, 512),  # most CPUs emulate fp16, some 30 times slower
-        "xla": ("bf16", torch.bfloat16, 4096),
-    }.get(device.kind, ("fp16", torch.float16, 4096))
+    device = device or find_device()
+    if device.is_host:
+        fmt, dtype, size = "fp32", torch.float32, 512  # most CPUs emulate fp16, 30 times slower
+    elif device.kind == "xla":
+        fmt, dtype, size = "bf16", torch.bfloat16, 4096
+    else:
+        fmt, dtype, size = "fp16", torch.float16, 4096
     a, b = torch.randn(2, size, size, dtype=dtype, device=device.kind)
     work = partial(torch.mm, a, b)
     chosen = bench(
@@ -62,7 +67,7 @@ def run_trial(
         synchronise=synchronise,
         repeats=REPEATS if repeat else 1,
     )
-    yield RuleTrial(device.name, fmt, size, chosen, bench(work, device))
+    yield RuleTrial(device.name, fmt, size, chosen, bench(work, device), device.fallback)
 
 
 def _with_events(work: Work, device: Device) -> float:

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import importlib.util
 import math
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import psutil
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
+
+NO_TORCH = (
+    "This needs PyTorch, which is not installed here. It installs with the app on Python 3.11 to "
+    "3.14. The simulated lessons and the recordings work without it."
+)
 
 # The limit, the use, and the line of memory.stat that counts files which can be dropped.
 _MEMORY_FILES = (
@@ -27,8 +34,8 @@ def free_memory() -> int:
         for limit_file, use_file, droppable in _MEMORY_FILES:
             limit, use = _words(group / limit_file), _words(group / use_file)
             if limit and use and limit[0].isdigit():
-                cache = dict(zip(statistics[::2], statistics[1::2], strict=True)).get(droppable, 0)
-                free = min(free, int(limit[0]) - int(use[0]) + int(cache))
+                files = dict(zip(statistics[::2], statistics[1::2], strict=True)).get(droppable, 0)
+                free = min(free, int(limit[0]) - int(use[0]) + int(files))
     return max(0, free)
 
 
@@ -49,6 +56,22 @@ def thread_limit() -> dict[str, str]:
     A matmul's threads wait for each other, so one that loses its core stalls them all.
     """
     return {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(max(1, usable_cores() - 1)))}
+
+
+@cache
+def has_torch() -> bool:
+    """Answers without loading it."""
+    return importlib.util.find_spec("torch") is not None
+
+
+def require_torch() -> None:
+    """Load it, or say plainly with a ValueError that it is missing or broken."""
+    if not has_torch():
+        raise ValueError(NO_TORCH)
+    try:
+        importlib.import_module("torch")
+    except (ImportError, OSError) as error:
+        raise ValueError(f"This needs PyTorch, which does not load here: {error}") from None
 
 
 def _groups(controller: str) -> Iterator[Path]:

@@ -15,7 +15,7 @@ import threading
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -34,6 +34,7 @@ IDLE_EXIT_AFTER = 900.0
 
 # Taken now, because Streamlit has the app's folder on the path only while a script runs.
 _IMPORT_PATH = os.pathsep.join(sys.path)
+_ONCE = "numerics.live.worker:once"
 
 State = Literal["waiting", "running", "done", "stopped", "failed"]
 
@@ -84,6 +85,12 @@ class Job:
 
     def fail(self, message: str) -> None:
         self.message, self.state = message, "failed"
+
+    def result(self) -> Any:
+        """The one frame of a plain function. ValueError says why there is none."""
+        if not self.frames:
+            raise ValueError(self.message)
+        return self.frames[0]
 
 
 class JobQueue:
@@ -140,13 +147,11 @@ class JobQueue:
         After `wait` seconds it raises TimeoutError. The run goes on, for whoever asks again.
         """
         call = {"function": function, "arguments": arguments}
-        job = self.submit(self, "numerics.live.worker:once", call, share_as)
+        job = self.submit(self, _ONCE, call, share_as)
         job.watch(self, lambda: True)
         if not job.ended.wait(wait):
             raise TimeoutError
-        if not job.frames:
-            raise ValueError(job.message)
-        result: T = job.frames[0]
+        result: T = job.result()
         return result
 
     def length(self) -> int:
@@ -188,6 +193,16 @@ class JobQueue:
         with self._changed:
             self._serving = self._changed.wait_for(lambda: bool(self._line), self._idle_exit_after)
             return self._serving
+
+
+def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
+    """A plain function's result, from a process that has ended by the time this returns."""
+    job = Job(_ONCE, {"function": function, "arguments": arguments})
+    job.watch("the caller", lambda: True)
+    with closing(_Worker()) as worker:
+        worker.run(job)
+    result: T = job.result()
+    return result
 
 
 class _TorchFreeUnpickler(pickle.Unpickler):

@@ -45,7 +45,7 @@ def run_mx_matmul(
             device=device.name,
             route=route,
             native=product is native,
-            why_not_native=why_not_native,
+            why_not_native=device.fallback or why_not_native,
             output=output,
             identical=float(np.mean(product == simulated)),
             from_simulation=relative_error(simulated, product),
@@ -71,6 +71,8 @@ def _native_product(a: MXTensor, b: MXTensor, device: Device) -> tuple[Array | N
             return None, f"PyTorch has no MX product for {operand.element.name.upper()} elements."
     if device.kind != "cuda":
         return None, "The native product is tried only on CUDA and ROCm GPUs."
+    if not hasattr(functional, "scaled_mm"):
+        return None, f"The native product needs a newer PyTorch than {torch.__version__}."
     swizzled = torch.version.hip is None
     order = functional.SwizzleType.SWIZZLE_32_4_4 if swizzled else functional.SwizzleType.NO_SWIZZLE
     recipe = functional.ScalingType.BlockWise1x32

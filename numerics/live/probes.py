@@ -25,6 +25,7 @@ from numerics.experiments.split_accuracy import (
     gaussian_pair,
 )
 from numerics.live.device import Device, find_device
+from numerics.live.jobs import in_new_process
 from numerics.measurements.probe_results import SIZE, MultiPass, ProbeResult, Square
 
 Matmul = Callable[[Array, Array], Array]
@@ -35,16 +36,25 @@ _MANTISSA_BITS = 23
 
 
 def run_probes() -> Iterator[ProbeResult]:
-    """One result for each precision setting. Between results, torch's settings are as before."""
+    """One result for each precision setting. Between results, torch's settings are as before.
+
+    XLA needs a process for each setting. A TPU serves one process at a time, so there the caller
+    must not have used it yet.
+    """
     device = find_device()
     for done, setting in enumerate(device.precisions, 1):
-        with device.float32_precision(setting):
-            matmul = partial(_matmul_on, device)
-            result = probe(matmul, device.name, setting, done / len(device.precisions))
-        yield result
+        task = partial(probe_setting, device, setting, done / len(device.precisions))
+        yield in_new_process(task) if device.kind == "xla" else task()
 
 
-def probe(matmul: Matmul, device: str, setting: str, progress: float = 1.0) -> ProbeResult:
+def probe_setting(device: Device, setting: str, progress: float) -> ProbeResult:
+    with device.load().float32_precision(setting):
+        return probe(partial(_matmul_on, device), device.name, setting, progress, device.fallback)
+
+
+def probe(
+    matmul: Matmul, device: str, setting: str, progress: float = 1.0, fallback: str = ""
+) -> ProbeResult:
     """Examine any float32 matmul. The inputs are the same every time."""
     rng = np.random.default_rng(0)
     left, right = rng.uniform(0.9, 1.1, (2, SIZE)).astype(np.float32)
@@ -79,6 +89,7 @@ def probe(matmul: Matmul, device: str, setting: str, progress: float = 1.0) -> P
         tuple(map(Square, SQUARES, measured_codes, simulated_codes)),
         tuple(map(multi_pass, SPLITS)),
         progress,
+        fallback,
     )
 
 

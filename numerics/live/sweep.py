@@ -39,11 +39,12 @@ def run_sweep(
         require_format(fmt)
     device = find_device()
     memory = device.free_memory() // 2
-    if device.kind == "cpu":
+    if device.is_host:
         memory = min(memory, MOST_HOST_BYTES)
     refusals = {fmt: _refusal(device, fmt) for fmt in formats}
     cuts = tuple(Cut(fmt, reason) for fmt, reason in refusals.items() if reason)
-    empty = Sweep(device.name, seconds, _copy_rate(device, memory), cuts=cuts)
+    copy_rate = _copy_rate(device, memory)
+    empty = Sweep(device.name, seconds, copy_rate, cuts=cuts, fallback=device.fallback)
     supported = [fmt for fmt, reason in refusals.items() if not reason]
     yield from grow_sweep(empty, supported, partial(measure_point, device), memory)
     device.release_memory()
@@ -53,7 +54,7 @@ def measure_point(device: Device, fmt: str, size: int, spare_seconds: float) -> 
     """Time one product of Gaussian matrices. ValueError says why the device could not."""
     with _ready_for(device, fmt, size):
         work, exact = _product(device, fmt, size)
-        error = relative_error(exact.numpy(), _on_host(work()[:_CHECKED, :_CHECKED]).numpy())
+        error = relative_error(exact.numpy(), _first_corner(work, device).numpy())
         careless = bench(work, device, warm_ups=0, synchronise=False, repeats=3)
         timing = bench(work, device, warm_ups=0, repeats=5)
         repeats = min(REPEATS, int(1000 * spare_seconds / timing.mean_ms))
@@ -66,6 +67,8 @@ def measure_point(device: Device, fmt: str, size: int, spare_seconds: float) -> 
 def _ready_for(device: Device, fmt: str, size: int) -> Iterator[None]:
     if fmt == "tf32" and "tf32" not in device.precisions:
         raise ValueError("This device has no TF32 mode.")
+    if fmt == "e4m3" and device.kind == "xla":
+        raise ValueError("torch_xla has no FP8 product: it would quietly run on the host.")
     try:
         with device.float32_precision("tf32" if fmt == "tf32" else device.full_precision):
             yield
@@ -79,11 +82,20 @@ def _product(
     """The call to time, and a corner of its exact result."""
     a, b = torch.randn(2, size, size, device=device.kind)
     exact = _on_host(a[:_CHECKED]) @ _on_host(b[:, :_CHECKED])
-    a, b = a.to(DTYPES[fmt]), b.to(DTYPES[fmt])
+    dtype = device.e4m3 if fmt == "e4m3" else DTYPES[fmt]
+    a, b = a.to(dtype), b.to(dtype)
     if fmt != "e4m3":
         return partial(torch.mm, a, b), exact
     one, by_columns = torch.ones((), device=device.kind), b.T.contiguous().T
     return partial(torch._scaled_mm, a, by_columns, one, one, out_dtype=torch.bfloat16), exact
+
+
+def _first_corner(work: Callable[[], torch.Tensor], device: Device) -> torch.Tensor:
+    """Waiting on both sides makes a lazy device compile the very product that will be timed."""
+    device.synchronize()
+    result = work()
+    device.synchronize()
+    return _on_host(result[:_CHECKED, :_CHECKED])
 
 
 def _on_host(values: torch.Tensor) -> torch.Tensor:
@@ -103,6 +115,8 @@ def _refusal(device: Device, fmt: str) -> str | None:
 
 def _copy_rate(device: Device, memory: int) -> float:
     values = max(1, min(memory // 3, _MOST_COPY_BYTES) // 4)
-    source, target = torch.rand(2, values, device=device.kind)
-    timing = bench(partial(target.copy_, source), device, warm_ups=1, repeats=5)
+    source, target = (torch.rand(values, device=device.kind) for _ in range(2))
+    # XLA would skip a plain copy. A change of sign moves the same bytes.
+    copy = torch.neg if device.kind == "xla" else target.copy_
+    timing = bench(partial(copy, source), device, warm_ups=1, repeats=5)
     return 2 * 4 * values / (timing.median_ms * 1e6)

@@ -35,8 +35,8 @@ def run_tensor_core_check() -> Iterator[TensorCoreCheck]:
     """The check so far, after each case, or one frame that says why there is nothing to check."""
     device = find_device()
     if device.kind != "cuda" or torch.version.hip:
-        message = f"There is no NVIDIA GPU here to check. This device is: {device.name}."
-        yield TensorCoreCheck(device.name, None, message)
+        message = f"There is no NVIDIA GPU in use to check. This device is: {device.name}."
+        yield TensorCoreCheck(device.name, None, message, fallback=device.fallback)
         return
     gpu = GPU_OF_CAPABILITY.get(torch.cuda.get_device_capability())
     if gpu is None:

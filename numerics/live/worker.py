@@ -18,6 +18,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from numerics.live.host import require_torch
+
 _WORTH_COLLECTING = 0.1  # seconds. A shorter job leaves little, and would cost half as much again
 
 
@@ -45,12 +47,20 @@ def once(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Iterator[A
     yield function(*arguments)
 
 
+def _generator(target: str) -> Any:
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, OSError):
+        require_torch()  # the usual cause
+        raise
+
+
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     while True:
         target, arguments = pickle.load(requests)
         started = time.process_time()
         try:
-            with closing(pkgutil.resolve_name(target)(**arguments)) as frames:
+            with closing(_generator(target)(**arguments)) as frames:
                 for frame in frames:
                     send(replies, ("frame", frame))
                     release_freed_memory()

@@ -40,3 +40,4 @@ class ProbeResult:
     squares: tuple[Square, ...]
     multi_pass: tuple[MultiPass, ...]
     progress: float
+    fallback: str = ""  # why the CPU stood in for an accelerator

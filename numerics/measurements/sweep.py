@@ -67,6 +67,7 @@ class Sweep:
     points: tuple[Point, ...] = ()
     cuts: tuple[Cut, ...] = ()
     progress: float = 0.0
+    fallback: str = ""  # why the CPU stood in for an accelerator
 
     def __post_init__(self) -> None:
         if not 0 < self.seconds <= MOST_SECONDS:

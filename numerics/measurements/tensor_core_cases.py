@@ -94,6 +94,7 @@ class TensorCoreCheck:
     message: str = ""
     outcomes: tuple[Agreement, ...] = ()
     progress: float = 1.0
+    fallback: str = ""  # why the CPU stood in for an accelerator
 
     @property
     def results(self) -> int:

@@ -59,6 +59,7 @@ class RuleTrial:
     size: int
     chosen: Timing
     honest: Timing
+    fallback: str = ""  # why the CPU stood in for an accelerator
 
     def __post_init__(self) -> None:
         require_format(self.fmt)
@@ -72,7 +73,8 @@ class RuleTrial:
     @property
     def waits_for_nothing(self) -> bool:
         """A CPU does the work inside the call, so leaving out the synchronise changes nothing."""
-        return not self.chosen.synchronised and self.device.endswith("CPU")
+        is_eager_cpu = self.device.endswith("CPU") and not self.device.startswith("XLA")
+        return not self.chosen.synchronised and is_eager_cpu
 
     @property
     def rules_differ(self) -> bool:

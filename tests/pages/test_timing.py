@@ -1,9 +1,12 @@
 import json
+import os
 from itertools import product
 
 import pytest
 
+from numerics.live import jobs
 from tests.helpers import open_page, page_text, rerun, run_live
+from ui import live
 from ui.common.device_recording import PATH, shipped
 
 NASTY = "<img src=x onerror=alert(1)> **bold** `code` [a](b)"
@@ -94,6 +97,22 @@ def test_a_live_sweep_is_labelled_as_measured():
     assert "Measured on this app's" in text
     curve = json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]
     assert (curve["name"], curve["x"][0]) == ("FP32", 64)
+
+
+def test_a_run_that_fell_back_to_the_cpu_says_why(monkeypatch, tmp_path):
+    (tmp_path / "torch_xla.py").write_text("raise ImportError('no libpython')")
+    monkeypatch.setattr(jobs, "_IMPORT_PATH", f"{jobs._IMPORT_PATH}{os.pathsep}{tmp_path}")
+    monkeypatch.setattr(live, "QUEUE", jobs.JobQueue(idle_exit_after=0))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    app = run_live(open_page("timing", timing_tab="Three rules"), "three_rules")
+    assert "on the CPU, because torch\\_xla did not work: no libpython" in app.warning[0].value
+
+
+def test_a_loaded_file_that_fell_back_to_the_cpu_says_why():
+    saved = json.loads(PATH.read_bytes())
+    saved["sweep"]["fallback"] = "No kernels."
+    app = upload(open_page("timing", timing_tab="Your own GPU"), json.dumps(saved).encode())
+    assert [warning.value for warning in app.warning] == ["No kernels."]
 
 
 def test_a_loaded_file_stays_text_and_survives_a_bad_one_and_a_change_of_tab():

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,15 @@ def edited(path, value):
 
 def test_the_shipped_file_is_what_the_writer_writes():
     assert write_recording(read_recording(TEXT)) == TEXT
+
+
+def test_a_recording_made_by_release_1_0_0_opens_whole():
+    def without_later_fields(fields):
+        return {name: value for name, value in fields if (name, value) != ("fallback", "")}
+
+    saved = Path(__file__).with_name("recording_1_0_0.json").read_text("utf-8")
+    written_again = write_recording(read_recording(saved))
+    assert json.loads(written_again, object_pairs_hook=without_later_fields) == json.loads(saved)
 
 
 def test_the_shipped_run_shows_what_the_lesson_says():

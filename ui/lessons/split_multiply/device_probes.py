@@ -42,7 +42,8 @@ def _probe(key: str, figure: str, label: str) -> None:
     def measured(results: list[ProbeResult]) -> None:
         show_probes(results, figure, device_recording.measured(results[0].device))
 
-    live.panel(key, label, "numerics.live.probes:run_probes", {}, measured, shared=True)
+    # Cold, because a worker that has opened a TPU keeps the probes' own processes from it.
+    live.panel(key, label, "numerics.live.probes:run_probes", {}, measured, shared=True, cold=True)
 
 
 def show_probes(results: Sequence[ProbeResult], key: str, origin: str) -> None:

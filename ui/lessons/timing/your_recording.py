@@ -3,7 +3,7 @@
 import streamlit as st
 
 from numerics.measurements.recording import Recording, read_recording
-from ui import controls, figures, shell, uploads
+from ui import controls, figures, live, shell, uploads
 from ui.common import device_recording, tensor_core_check
 from ui.lessons.timing import size_sweep
 from ui.lessons.timing.sweep_pictures import LABELS
@@ -62,6 +62,7 @@ def _draw(recording: Recording, view: size_sweep.View, other: Recording | None) 
     origin = device_recording.recorded(recording)
     versions = "".join(f", {name} {version}" for name, version in recording.versions.items())
     shell.prose(f"**Device:** {verbatim(f'{recording.device} ({recording.backend}){versions}')}.")
+    live.explain_fallback(recording.sweep.fallback)
     size_sweep.draw(recording.sweep, view, "file_sweep", origin, other.sweep if other else None)
 
     if recording.trials:
