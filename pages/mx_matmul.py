@@ -128,12 +128,21 @@ def lesson() -> None:
         c = nm.mx_matmul(a{a_turn}, b{b_turn}, {"bias" if with_bias else None}, output="{output}")
         print(float(c[{row}, {column}]))  # {float(c[row, column])}
         """,
-        "On a GPU with MX hardware, PyTorch's `scaled_mm` takes the elements and their scales.",
+        "On an NVIDIA GPU with MX hardware, PyTorch's `scaled_mm` takes the elements and their "
+        "scales. It reads the scales in tiles of 128 × 4, an order called swizzled, and you must "
+        "put them in that order yourself. If you do not, the result is wrong with no warning.",
         """
+        import torch
         import torch.nn.functional as F
+        from torchao.prototype.mx_formats.mx_tensor import to_mx
+        from torchao.prototype.mx_formats.utils import to_blocked
+
+        scale_a, a = to_mx(inputs, torch.float8_e4m3fn, block_size=32)  # inputs is M × K
+        scale_b, b = to_mx(weight, torch.float8_e4m3fn, block_size=32)  # weight is N × K
+        scale_a, scale_b = to_blocked(scale_a), to_blocked(scale_b)  # swizzle them
 
         per_32, order = F.ScalingType.BlockWise1x32, F.SwizzleType.SWIZZLE_32_4_4
-        c = F.scaled_mm(a, b, scale_a, per_32, scale_b, per_32, swizzle_a=order, swizzle_b=order)
+        c = F.scaled_mm(a, b.T, scale_a, per_32, scale_b, per_32, swizzle_a=order, swizzle_b=order)
         """,
     )
 

@@ -79,9 +79,14 @@ def lesson() -> None:
             snippet,
             "Each library has a switch. On a TPU, set it once, at the start of your program.",
             """
+            import torch_xla.backends  # importing torch_xla alone does not load it
             torch_xla.backends.set_mat_mul_precision("highest")  # TPU: six passes
-            jnp.matmul(a, b, precision="BF16_BF16_F32_X6")       # JAX, for one product
-            torch.backends.cuda.matmul.fp32_precision = "ieee"   # CUDA: no TF32
+
+            jnp.matmul(a, b, precision="BF16_BF16_F32_X6")  # JAX, for one product
+
+            torch.backends.cuda.matmul.fp32_precision = "ieee"  # CUDA: no TF32
+
+            torch.backends.mkldnn.allow_tf32 = False  # Intel GPUs: no TF32
             """,
         )
 
