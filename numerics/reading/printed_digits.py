@@ -63,6 +63,9 @@ class PrintedMatrix:
             if name == fmt.name or (name == "fp32" and fmt.fits_float32):
                 spelt = self.values.astype(_SHORTENED[name][0])
                 is_shortest = spelt.astype(str).astype(float) == self.values
+                # With exponents, every entry is as long as the longest of these.
+                padded = np.char.mod(f"%.{self.decimals}e", spelt)
+                is_shortest |= padded.astype(float) == self.values
                 low = np.where(is_shortest, np.minimum(low, spelt), low)
                 high = np.where(is_shortest, np.maximum(high, spelt), high)
         return quantize(low, fmt, "up"), quantize(high, fmt, "down")
@@ -123,8 +126,6 @@ def read_printed(text: str) -> PrintedMatrix:
         is_guess = not scalar_type and "dtype" not in text
         if fmt and is_guess and not (printer == "torch" and "." in text and matrix.could_be(fmt)):
             fmt = None
-        if fmt is None and _is_plainly_bf16(matrix):
-            fmt = FORMATS["bf16"]
     return replace(matrix, dtype=fmt)
 
 
@@ -166,6 +167,8 @@ def read_together(
     is_cut = result.step.any() and result.decimals <= min(most, fewest + most - 1)
 
     def settled(x: PrintedMatrix) -> PrintedMatrix:
+        if x.dtype is None and _is_plainly_bf16(x):
+            return replace(x, dtype=FORMATS["bf16"])
         return x.as_written() if x.hidden == "short" and not (is_cut and x.decimals > 1) else x
 
     return settled(a), settled(b), result

@@ -174,7 +174,12 @@ def _trials(
     # No library narrows a product of float64 matrices unasked.
     if a.dtype == b.dtype == result.dtype == FP64:
         trials = [x for x in trials if x.mode.output == FP64 and x.fits] or trials
-    return sorted(trials, key=lambda x: (not x.fits, not x.holds_result, x.gaps.max()))
+    return sorted(trials, key=_distance)
+
+
+def _distance(trial: Trial) -> tuple[bool, bool, float]:
+    """Coarse, so that of the modes that are about as near, the commonest comes first."""
+    return not trial.fits, not trial.holds_result, float(np.ceil(np.log2(trial.gaps.max())))
 
 
 def _modes(dtype: Format | None, length: int) -> Iterator[Mode]:
@@ -200,10 +205,15 @@ def _trial(
 def _shows_typing(as_typed: list[Trial], as_rounded: list[Trial], result: PrintedMatrix) -> bool:
     """Whether the inputs, taken exactly, hit the result too closely for luck."""
     widths = {trial.mode.full_name: trial.high - trial.low for trial in as_rounded}
+    telling = np.isfinite(result.values) & (result.values != 0)
     for trial in as_typed:
-        if trial.fits and (wide := widths.get(trial.mode.full_name)) is not None:
-            grid = result.step + np.abs(result.values) * trial.mode.output.eps
-            if _chance(trial.high - trial.low + grid, wide, result) < COINCIDENCE:
+        mode = trial.mode
+        # A mode that narrows its inputs has few results to choose from, so hits are no surprise.
+        sees_every_digit = mode.inputs.passes > 1 or mode.inputs.fmt in ("fp32", "fp64")
+        if trial.fits and sees_every_digit and mode.full_name in widths:
+            hit = trial.high - trial.low + result.step + np.abs(result.values) * mode.output.eps
+            wide = widths[mode.full_name]
+            if _chance(hit[telling], wide[telling], result.take(telling)) < COINCIDENCE:
                 return True
     return False
 

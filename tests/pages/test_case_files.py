@@ -74,7 +74,7 @@ def test_explain_names_each_example():
     for example, verdict in [
         ("An A100's result", "TF32, ties away reproduces every digit"),
         ("1,024 ones", "BF16 running sum reproduces every digit"),
-        ("Too few digits", "These digits cannot decide. They fit FP32 accuracy; and three BF16"),
+        ("Too few digits", "These digits cannot decide. They fit FP32 accuracy and three BF16"),
         (
             "Not rounding at all",
             "looks like a bug. No mode fits, and it seems that B is transposed",

@@ -92,6 +92,17 @@ def test_an_exact_one_rules_out_fp32(one):
     assert not found & {"FP32", "FP64"}
 
 
+def test_zeros_and_narrow_inputs_are_no_sign_of_typing():
+    a, b = "[[0.0000, 0.4769], [1.0864, 0.0000]]", "[[0.0000, 0.8699], [0.1207, 0.0000]]"
+    assert "TF32, ties away" in modes(a, b, "[[0.05753459 0.]\n [0. 0.94436264]]")
+
+
+def test_a_result_that_bf16_could_hold_need_not_be_bf16():
+    a = "[[-8.7529e-04, -9.1711e-05], [2.2896e-04, -1.5077e-05]]"
+    b = "[[-5.8114e-04, -5.7029e-06], [4.6558e-03, -8.7301e-04]]"
+    assert "E5M2 inputs" in modes(a, b, "[[7.4506e-08, 7.8231e-08], [-2.2352e-07, 1.3039e-08]]")
+
+
 def test_a_tie_tells_the_tf32_conversions_apart():
     assert all("ties away" in name for name in modes("1024.5", "1", "tensor([[1025.]])"))
     assert nm.explain_product("1024.5", "1", "1025").verdict == "match"
@@ -133,6 +144,8 @@ def test_the_spelling_says_how_far_the_first_entry_is_known(text, reach, dtype):
 def test_numpys_shortest_fp16_is_not_the_nearest_decimal():
     assert "FP16 inputs and result" in modes("10008", "1", "array([[10010.]], dtype=float16)")
     assert not modes("10008", "1", "[[10010.0]]")
+    tiny = np.float16([[-1.2e-6, 4e-7]])
+    assert "FP16 inputs and result" in modes("1", tiny, repr(tiny))
 
 
 def test_a_pasted_dtype_is_used():

@@ -87,7 +87,7 @@ def explain_my_result() -> None:
     )
     header, rows = verdicts.side_by_side(explanation)
     origin = "**Simulated**"
-    if not explanation.trials[0].is_bit_exact:
+    if not verdicts.compared_with(explanation).is_bit_exact:
         origin += ". A range covers the order of addition"
         origin += " and the digits of A and B that were not printed" * explanation.rounded_inputs
     alt = "Your result beside the best mode's"

@@ -45,7 +45,7 @@ def _undecided(explanation: Explanation) -> str:
     named = list(families[:_FAMILIES_NAMED])
     if rest := len(families) - len(named):
         named.append(counted(rest, "more kind") + " of arithmetic")
-    fits = f"{opening} They fit {'; '.join(named[:-1])}{'; and ' * (len(named) > 1)}{named[-1]}."
+    fits = f"{opening} They fit {', '.join(named[:-1])}{' and ' * (len(named) > 1)}{named[-1]}."
     if explanation.slip:
         return f"{fits} But they are also what you get if {explanation.slip}. Try other numbers."
     if explanation.is_coarse:
@@ -85,7 +85,7 @@ def ranking(explanation: Explanation, least: int) -> Html:
         best = trials[0]
         first, *others = _names([trial for trial in trials if trial.fits] or [best])
         count, total = int(best.fitting.sum()), len(best.fitting)
-        score = f"{'✓' if best.fits else '✗'} fits {count} of {counted(total, 'entry', 'entries')}"
+        score = f"fits {count} of {counted(total, 'entry', 'entries')}{' ✓' * best.fits}"
         note = f"Also {'; '.join(others)}" if others else _why_not(best)
         bar = tag("div", tag("i", style=f"width:{count / total:.0%}"), class_="cf-bar")
         return tag(
@@ -107,15 +107,23 @@ def ranking_rows(explanation: Explanation) -> Iterator[Sequence[object]]:
         yield trial.mode.name, trial.mode.gpu, fits, *counts, float(trial.gaps.max())
 
 
+def compared_with(explanation: Explanation) -> Trial:
+    """The best mode. Beside a bug it would be arbitrary, so that gets a plain product."""
+    best = explanation.trials[0]
+    if best.fitting.any() or explanation.near_miss:
+        return best
+    return next((trial for trial in explanation.trials if trial.mode.inputs.fmt == "fp32"), best)
+
+
 def side_by_side(explanation: Explanation) -> tuple[Sequence[str], list[Sequence[object]]]:
     """The header and rows of a table of entries, with the worst explained ones first."""
-    best = explanation.trials[0]
+    best = compared_with(explanation)
     rows: list[Sequence[object]] = [
         (
             "[{}, {}]".format(*explanation.places[at]),
             rounded(float(explanation.result.values[at]), 17),
             _range(float(best.low[at]), float(best.high[at])),
-            "✓" if best.fitting[at] else "✗",
+            "yes" if best.fitting[at] else "no",
         )
         for at in np.lexsort((-best.gaps, best.fitting))
     ]
