@@ -1,6 +1,6 @@
 """Every public `numerics` function, beside its peer where there is one. One thread, one run.
 
-pip install torchao && python -m benchmarks.library
+python -m benchmarks.library
 """
 
 import os
@@ -21,8 +21,10 @@ import gfloat.formats
 import ml_dtypes
 import numpy as np
 import torch
+from bitsandbytes.functional import dequantize_4bit, quantize_4bit
 from safetensors.numpy import load_file, save_file
 from torchao.prototype.mx_formats.mx_tensor import to_dtype, to_mx
+from torchao.quantization import quant_primitives
 
 import numerics as nm
 from numerics.core.arrays import Array
@@ -63,6 +65,13 @@ def against_peers(x: Array) -> Iterator[tuple[str, Call, str, Call]]:
             e4m3, x, gfloat.RoundMode.Stochastic, srbits=noise, srnumbits=16
         )
 
+    def torchao_int4() -> object:
+        rows, block = tensor.reshape(-1, 4096), (1, 64)
+        asymmetric = quant_primitives.MappingType.ASYMMETRIC
+        grid = quant_primitives.choose_qparams_affine(rows, asymmetric, block, torch.uint8, 0, 15)
+        codes = quant_primitives.quantize_affine(rows, block, *grid, torch.uint8, 0, 15)
+        return quant_primitives.dequantize_affine(codes, block, *grid, torch.uint8, 0, 15)
+
     def there_and_back(dtype: Any) -> Call:
         return lambda: x.astype(dtype).astype(np.float32)
 
@@ -86,6 +95,13 @@ def against_peers(x: Array) -> Iterator[tuple[str, Call, str, Call]]:
         partial(mx, "e2m1"),
         "torchao",
         partial(torchao, torch.float4_e2m1fn_x2),
+    )
+    yield "int_encode INT4 and decode", lambda: nm.int_encode(x).decode(), "torchao", torchao_int4
+    yield (
+        "nf4_encode and decode",
+        lambda: nm.nf4_encode(x).decode(),
+        "bitsandbytes",
+        lambda: dequantize_4bit(*quantize_4bit(tensor, quant_type="nf4")),
     )
     yield (
         "stochastic E4M3",
@@ -116,6 +132,8 @@ def by_size(x: Any) -> Iterator[tuple[str, Call]]:
     yield "mx_quantize", partial(nm.mx_quantize, x, "e2m1")
     yield "mx_encode", partial(nm.mx_encode, x, "e2m1")
     yield "nvfp4_encode", partial(nm.nvfp4_encode, x)
+    yield "int_encode", partial(nm.int_encode, x)
+    yield "nf4_encode", partial(nm.nf4_encode, x)
 
 
 def products(m: int, k: int, n: int) -> Iterator[tuple[str, Call]]:

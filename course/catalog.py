@@ -38,7 +38,7 @@ LESSONS = (
          "Why would a chip store a tensor out of order?"),
     Page("training_lab", "Training lab", WORK, "science", "Which recipes still learn, and why?"),
     Page("your_tensors", "Your tensors", WORK, "upload_file",
-         "How few bits can your own tensors live with?"),
+         "What does each format do to your own tensors?"),
 )  # fmt: skip
 
 EXTRAS = (

@@ -20,6 +20,8 @@ _MODULE_OF = {
     "mx_encode": "scaling.mx",
     "mx_quantize": "scaling.mx",
     "nvfp4_encode": "scaling.nvfp4",
+    "int_encode": "scaling.integers",
+    "nf4_encode": "scaling.nf4",
     "mx_matmul": "scaling.block_matmul",
     "split_matmul": "chips.split",
     "tensor_core_dot": "chips.tensor_core",
@@ -56,8 +58,10 @@ if TYPE_CHECKING:
     from numerics.report.verdict import Goal as Goal
     from numerics.report.verdict import smallest_format as smallest_format
     from numerics.scaling.block_matmul import mx_matmul as mx_matmul
+    from numerics.scaling.integers import int_encode as int_encode
     from numerics.scaling.mx import mx_encode as mx_encode
     from numerics.scaling.mx import mx_quantize as mx_quantize
+    from numerics.scaling.nf4 import nf4_encode as nf4_encode
     from numerics.scaling.nvfp4 import nvfp4_encode as nvfp4_encode
     from numerics.training.picture_files import read_picture as read_picture
     from numerics.training.recipes import RECIPES as RECIPES

@@ -29,13 +29,13 @@ SHARES = {f"{share:.0%}": share for share in (0, 0.01, 0.02, 0.05, 0.1, 0.25, 0.
 PRESETS = (
     Preset(
         "Get to four bits",
-        "At 20 dB the error is a tenth of the signal. NVFP4's finer scales manage that on these "
-        "weights, and MXFP4's do not.",
+        "At 20 dB the error is a tenth of the signal. NF4 and NVFP4 manage that on these "
+        "weights, and MXFP4, with its coarser scales, does not.",
         {"tensors_from": "Samples", "quality": 20, "tensor": "weights"},
     ),
     Preset(
         "Ask for 35 dB",
-        "Three mantissa bits stop near 32 dB on these weights. MXINT8 spends its bits on precision "
+        "Three mantissa bits stop near 32 dB on these weights. INT8 spends its bits on precision "
         "and leaves range to the scale.",
         {"tensors_from": "Samples", "quality": 35, "tensor": "weights"},
     ),

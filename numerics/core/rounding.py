@@ -67,7 +67,7 @@ def round_into(
     spacing *= fmt.eps
 
     np.divide(x, spacing, out=out)
-    _round_steps(out, rounding, rng)
+    round_steps(out, rounding, rng)
     out *= spacing
 
     if fmt.bottom != "subnormals":
@@ -91,7 +91,8 @@ def binade_of(x: Array, fmt: Format) -> Array:
     return binade.clip(2.0**fmt.min_exponent, largest, out=binade)
 
 
-def _round_steps(steps: Array, rounding: str, rng: np.random.Generator | None) -> None:
+def round_steps(steps: Array, rounding: str, rng: np.random.Generator | None) -> None:
+    """Step 2, in place."""
     if rng is not None:
         above = np.ceil(steps)
         np.subtract(above, rng.random(steps.shape, steps.dtype) < above - steps, out=steps)
@@ -166,7 +167,7 @@ def _stand_in(value: Number, fmt: Format, rounding: str, rng: np.random.Generato
     spacing = Fraction(2) ** (max(floor_log2(value), fmt.min_exponent) - fmt.mantissa_bits)
     even = 2 * int(value / spacing / 2)
     rest = np.array([round_to_odd(value / spacing - even)])
-    _round_steps(rest, rounding, rng)
+    round_steps(rest, rounding, rng)
     rounded = Exact((even + int(rest[0])) * spacing)
     magnitude = round_to_odd(rounded) if _rounds_inward(value, rounding) else float(rounded)
     return abs(magnitude) if value > 0 else -abs(magnitude)

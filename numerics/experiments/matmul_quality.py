@@ -15,7 +15,18 @@ from numerics.scaling.mx import INT8, mx_quantize
 from numerics.scaling.schemes import MX, SCHEMES, Float32Scaled, Scheme
 
 COMPARED = tuple(
-    SCHEMES[name] for name in ("BF16", "FP8 per tensor", "MXFP8", "MXFP6", "NVFP4", "MXFP4")
+    SCHEMES[name]
+    for name in (
+        "BF16",
+        "FP8 per tensor",
+        "INT8",
+        "MXFP8",
+        "MXFP6",
+        "INT4",
+        "NF4",
+        "NVFP4",
+        "MXFP4",
+    )
 )
 EVENLY_SPACED = (
     Float32Scaled("INT8 per tensor", INT8, "tensor"),

@@ -60,7 +60,7 @@ def parse_rows(text: str, most: int = MAX_TYPED_LENGTH) -> list[list[Number]]:
 
     Titles, headers, row labels and empty rows are passed over. Rows may differ in length.
     """
-    rows, decimal_mark = _typed_cells(text)
+    rows, decimal_mark = typed_cells(text)
     if (count := sum(map(len, rows))) > most:
         raise ValueError(f"That is {count:,} cells, and the limit is {most:,} numbers.")
     return [[read_cell(cell, decimal_mark) for cell in row] for row in rows]
@@ -68,7 +68,7 @@ def parse_rows(text: str, most: int = MAX_TYPED_LENGTH) -> list[list[Number]]:
 
 def parse_numbers(text: str, most: int) -> list[Number]:
     """From one to `most` numbers, in reading order."""
-    rows, decimal_mark = _typed_cells(text)
+    rows, decimal_mark = typed_cells(text)
     cells = list(chain(*rows))
     numbers = [read_cell(cell, decimal_mark) for cell in cells[: most + 1]]
     if not 1 <= len(cells) <= most:
@@ -76,7 +76,7 @@ def parse_numbers(text: str, most: int) -> list[Number]:
     return numbers
 
 
-def _typed_cells(text: str) -> tuple[list[list[str]], str]:
+def typed_cells(text: str) -> tuple[list[list[str]], str]:
     if len(text) > MAX_TYPED_LENGTH:
         raise ValueError(f"That is too much text: the limit is {MAX_TYPED_LENGTH:,} characters.")
     text = text.replace("\ufeff", "")

@@ -16,7 +16,7 @@ import numpy as np
 from numerics.core.arrays import Array, as_real
 from numerics.core.formats import FORMATS, Format, get_format
 from numerics.core.rounding import quantize
-from numerics.reading.parse_table import _typed_cells, printed_cells
+from numerics.reading.parse_table import printed_cells, typed_cells
 from numerics.reading.printed_arrays import find_arrays, is_printed
 from numerics.reading.separators import find_decimal_mark, read_cell, with_decimal_point
 
@@ -186,7 +186,7 @@ def _cells(text: str, most: int) -> tuple[list[list[str]], str, str]:
         rows = [row for array in arrays for row in printed_cells(array) if row]
         mark, dtype = find_decimal_mark(chain(*rows)), arrays[0].dtype if arrays else ""
     else:
-        rows, mark = _typed_cells(text)
+        rows, mark = typed_cells(text)
     if not rows:
         raise ValueError("Type or paste a matrix, such as [[1, 2], [3, 4]].")
     if (count := sum(map(len, rows))) > most:

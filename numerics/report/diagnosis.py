@@ -12,20 +12,18 @@ import numpy as np
 
 from numerics.core import measures
 from numerics.core.arrays import Array, as_floats
-from numerics.core.formats import FORMATS
 from numerics.reading.file_arrays import LazyArray
 from numerics.report.census import LOWEST_BINADE, Census, scale_sweep, take_census
 from numerics.report.roles import summed_axes
 from numerics.report.rows import SLAB, RowView, Slab
 from numerics.report.trials import WEIGHT_FORMATS, Harm, SlabTally, SlabTrial, run_trial
-from numerics.scaling.schemes import SCHEMES, Scheme
+from numerics.scaling.schemes import EVERY_SCHEME, Scheme
 
-_PLAIN = {name.upper(): Scheme(name.upper(), FORMATS[name]) for name in ("fp32", "e5m2", "e4m3")}
 _ORDER = (
-    *("FP32", "FP16", "BF16", "MXINT8", "MXFP8", "FP8 per 128", "FP8 per row", "FP8 per tensor"),
-    *("E4M3", "E5M2", "MXFP6", "NVFP4", "MXFP4"),
+    *("FP32", "FP16", "BF16", "MXINT8", "INT8", "MXFP8", "FP8 per 128", "FP8 per row"),
+    *("FP8 per tensor", "E4M3", "E5M2", "MXFP6", "INT4", "NF4", "NVFP4", "MXFP4"),
 )
-CANDIDATES = {name: (SCHEMES | _PLAIN)[name] for name in _ORDER}
+CANDIDATES = {name: EVERY_SCHEME[name] for name in _ORDER}
 LEARNING_RATES = (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
 GRADIENT_FORMATS = ("fp16", "e5m2", "e4m3")
 

@@ -119,10 +119,11 @@ class _Piece:
         decoded, scales = scheme.round(groups)
         padding = decoded.size - self.values.size
         zeros = count(decoded == 0, counts)
-        subnormal = count(np.abs(decoded) < element.min_normal * scales, counts) - zeros
-        clipped = 0
-        if measures.clipped(groups.maxima / scales, element).any():
-            clipped = count(measures.clipped(groups.values / scales, element), counts)
+        subnormal = clipped = 0
+        if scheme.is_float:
+            subnormal = count(np.abs(decoded) < element.min_normal * scales, counts) - zeros
+            if measures.clipped(groups.maxima / scales, element).any():
+                clipped = count(measures.clipped(groups.values / scales, element), counts)
         errors = decoded - groups.values
         noise, by_group = self._squares(errors[..., 0] if errors.shape[2] == 1 else errors[0].T)
         harm = Harm(noise, max(0, zeros - padding - self.zeros), subnormal, clipped)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from numerics.core.arrays import CHUNK, Array, as_floats
+from numerics.core.arrays import Array, as_floats
 from numerics.core.codes import codes_of, decode, value_table
 from numerics.core.formats import FORMATS, Format, FormatLike, get_format
 from numerics.core.packing import pack_codes
 from numerics.core.rounding import Seed, generator_for, round_into
-from numerics.scaling.blocks import block_maxima, from_blocks, spread, to_blocks
+from numerics.scaling.blocks import block_maxima, from_blocks, pieces, spread, to_blocks
 
 # MX's integer element is k/64. One exponent bit and six mantissa bits give exactly that grid.
 INT8 = Format("int8", 1, 6, bias=1, specials="none")
@@ -22,7 +22,6 @@ SCALE_RULES = ("floor", "ceil", "rceil", "even")
 SCALE = FORMATS["e8m0"]
 NAN_SCALE = 255
 BLOCK_SIZE = 32
-_PIECE = 2 * CHUNK  # a piece is worked on in place, so twice as many values fit the cache
 
 
 @dataclass(frozen=True)
@@ -174,10 +173,8 @@ def _convert(
     scales = np.empty((count, 1, later), np.uint8)
     powers = value_table(SCALE).astype(values.dtype)
 
-    step = max(1, _PIECE // max(1, length * later))
     with np.errstate(all="ignore"):
-        for start in range(0, count if later else 0, step):
-            part = slice(start, start + step)
+        for part in pieces(blocks):
             scales[part] = scale_bytes(block_maxima(blocks[part]), element, rule)
             scale = powers.take(scales[part]).repeat(length, axis=1)
             elements = np.empty_like(scale) if as_codes else result[part]

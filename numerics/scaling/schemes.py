@@ -7,19 +7,20 @@ Quantising a tensor, counting its bytes and diagnosing a file all follow from th
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from numerics.core.arrays import Array, as_floats
 from numerics.core.codes import decode
 from numerics.core.formats import FORMATS, Format
 from numerics.core.rounding import Seed, quantize
-from numerics.scaling import mx, nvfp4
-from numerics.scaling.blocks import block_maxima, from_blocks, to_blocks
+from numerics.scaling import mx, nf4, nvfp4
+from numerics.scaling.blocks import Group, block_maxima, block_ranges, cut, from_blocks, to_blocks
+from numerics.scaling.integers import grid_over, integer_format
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Scheme:
 
     name: str
     element: Format
-    group: int | Literal["row", "tensor"] = "tensor"
+    group: Group = "tensor"
+    is_float: ClassVar[bool] = True  # otherwise nothing is subnormal, and the scale avoids clipping
 
     def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
         return Rounded(quantize(groups.values, self.element, rounding, rng=rng), 1.0)
@@ -64,7 +66,7 @@ class Scheme:
     ) -> Array:
         """The decoded values. Rows and blocks run along `axis`."""
         values = as_floats(x)
-        shape, axis, length = self._cut(values.shape, axis)
+        shape, axis, length = cut(values.shape, self.group, axis)
         groups = Groups(to_blocks(values.reshape(shape), length, axis))
         with np.errstate(all="ignore"):
             decoded = self.round(groups, rounding, rng).decoded
@@ -72,17 +74,10 @@ class Scheme:
 
     def bits(self, shape: tuple[int, ...], axis: int = -1) -> int:
         """Storage for a whole tensor, with its scales."""
-        shape, axis, length = self._cut(shape, axis)
+        shape, axis, length = cut(shape, self.group, axis)
         rows = math.prod(shape) // max(shape[axis], 1)
         groups = rows * math.ceil(shape[axis] / length)
         return math.prod(shape) * self.element.bits + self.scale_bits(groups)
-
-    def _cut(self, shape: tuple[int, ...], axis: int) -> tuple[tuple[int, ...], int, int]:
-        """The shape to view a tensor in, the axis that its groups run along, and their length."""
-        if self.group == "tensor" or not shape:
-            shape, axis = (math.prod(shape),), 0
-        axis = normalize_axis_index(axis, len(shape))
-        return shape, axis, self.group if isinstance(self.group, int) else max(shape[axis], 1)
 
 
 class Float32Scaled(Scheme):
@@ -125,6 +120,37 @@ class NVFP4(Scheme):
         return nvfp4.SCALE.bits * groups + 32
 
 
+@dataclass(frozen=True)
+class Integers(Scheme):
+    """A float32 scale for each group, and a zero point as wide as a code unless it is symmetric."""
+
+    symmetric: bool = False
+    is_float = False
+
+    def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
+        ends = (-groups.maxima, groups.maxima) if self.symmetric else block_ranges(groups.values)
+        grid = grid_over(*ends, self.element.bits, self.symmetric)
+        return Rounded(grid.rounded(groups.values, rounding, rng), grid.scales)
+
+    def scale_bits(self, groups: int) -> int:
+        return groups * (32 if self.symmetric else 32 + self.element.bits)
+
+
+class NF4(Scheme):
+    is_float = False
+
+    def round(self, groups: Groups, rounding: str = "nearest_even", rng: Seed = None) -> Rounded:
+        codes, scales = nf4.codes_and_scales(groups.values, groups.maxima, rounding, rng)
+        return Rounded(nf4.levels_of(codes, scales), scales)
+
+    def scale_bits(self, groups: int) -> int:
+        return 32 * groups
+
+
+def integers_in_groups(bits: int) -> Integers:
+    return Integers(f"INT{bits}", integer_format(bits), 64)
+
+
 SCHEMES = {
     scheme.name: scheme
     for scheme in (
@@ -138,5 +164,26 @@ SCHEMES = {
         MX("MXFP6", FORMATS["e2m3"]),
         NVFP4("NVFP4", nvfp4.ELEMENT, nvfp4.BLOCK_SIZE),
         MX("MXFP4", FORMATS["e2m1"]),
+        Integers("INT8", integer_format(8), "row", symmetric=True),
+        integers_in_groups(4),
+        NF4("NF4", integer_format(nf4.BITS), nf4.GROUP),
     )
 }
+# For choosing by name: the usual ones, plain casts, and integers of every other width.
+EVERY_SCHEME = (
+    SCHEMES
+    | {name.upper(): Scheme(name.upper(), FORMATS[name]) for name in ("fp32", "e5m2", "e4m3")}
+    | {f"INT{bits}": integers_in_groups(bits) for bits in (7, 6, 5, 3, 2)}
+)
+
+
+def get_scheme(name: str) -> Scheme:
+    """In any letter case, with spaces, hyphens or underscores. Plain FP8 has a scale a row."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]|per", "", text.lower())
+
+    by_letters = {letters(known): scheme for known, scheme in EVERY_SCHEME.items()}
+    if scheme := (by_letters | {"fp8": SCHEMES["FP8 per row"]}).get(letters(name)):
+        return scheme
+    raise ValueError(f"Unknown format {name!r}. Choose from {', '.join(EVERY_SCHEME)}.")

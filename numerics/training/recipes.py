@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from numerics.core.formats import FORMATS, Format
-from numerics.scaling.schemes import SCHEMES, Float32Scaled, Scheme
+from numerics.scaling.schemes import EVERY_SCHEME, Float32Scaled, Scheme
 
 Update = Literal["nearest_even", "kahan", "stochastic"]
 
@@ -19,14 +19,13 @@ KEPT_FORMATS = ("fp32", "bf16", "fp16")  # for the weights and Adam's state, bet
 OPERANDS = {
     scheme.name: scheme
     for scheme in (
-        Scheme("FP32", FP32),
-        SCHEMES["BF16"],
-        SCHEMES["FP16"],
-        Scheme("E5M2", E5M2),
-        Scheme("E4M3", E4M3),
+        *(EVERY_SCHEME[name] for name in ("FP32", "BF16", "FP16", "E5M2", "E4M3")),
         Float32Scaled("E5M2 per tensor", E5M2, "tensor"),
         Float32Scaled("E4M3 per tensor", E4M3, "tensor"),
-        *(SCHEMES[name] for name in ("MXFP8", "MXFP6", "MXFP4", "NVFP4")),
+        *(
+            EVERY_SCHEME[name]
+            for name in ("MXFP8", "MXFP6", "MXFP4", "NVFP4", "INT8", "INT4", "NF4")
+        ),
     )
 }
 

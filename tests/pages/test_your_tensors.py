@@ -40,8 +40,8 @@ def test_what_the_presets_say_is_true_of_the_samples():
     assert round(weights["FP8 per row"].signal_to_noise) == 32
     assert round(weights["FP16"].signal_to_noise - weights["BF16"].signal_to_noise) == 18
     assert logits["FP16"].signal_to_noise < logits["BF16"].signal_to_noise
-    assert "For weights alone it is MXINT8" in page_text(open_page("your_tensors", quality=35))
-    assert "For weights alone it is NVFP4" in page_text(open_page("your_tensors", quality=20))
+    assert "For weights alone it is INT8" in page_text(open_page("your_tensors", quality=35))
+    assert "For weights alone it is NF4" in page_text(open_page("your_tensors", quality=20))
     wary = page_text(open_page("your_tensors", tensor="logit_gradients"))
     assert "it is BF16" in wary
     assert "68% lost" in wary

@@ -30,7 +30,9 @@ def test_any_input(scheme):
     assert_same(scheme.quantize(X.T, axis=0).T, scheme.quantize(X))
     narrow = X.astype(ml_dtypes.bfloat16)
     assert_same(scheme.quantize(narrow), scheme.quantize(narrow.astype(np.float32)))
-    assert scheme.quantize([3, -6, 0]).tolist() == pytest.approx([3, -6, 0], rel=0.05)
+    assert scheme.quantize([3, -6, 0]).tolist() == pytest.approx(
+        [3, -6, 0], rel=0.05 if scheme.is_float else 0.12
+    )
     assert scheme.quantize(3).shape == ()
     assert_same(scheme.quantize(np.zeros((2, 3), np.float32)), np.zeros((2, 3)))
     for shape in [(0,), (0, 4), (4, 0)]:

@@ -7,7 +7,7 @@ import numpy as np
 from numerics.core.arrays import Array
 from numerics.core.colours import blend, rgb
 from numerics.experiments.scheme_survey import SchemeScore
-from numerics.scaling.schemes import MX, NVFP4, Float32Scaled, Scheme
+from numerics.scaling.schemes import MX, NF4, NVFP4, Float32Scaled, Integers, Scheme
 from ui import charts, palette
 from ui.common.images import indexed_png
 from ui.markup import Html, tag
@@ -20,6 +20,8 @@ _SHARING = {
     MX: ("Power-of-two scale for 32 (MX)", palette.SERIES[0], "circle"),
     NVFP4: ("E4M3 scale for 16 (NVFP4)", palette.SERIES[2], "diamond"),
     Float32Scaled: ("E4M3 with FP32 scales", palette.SERIES[1], "square"),
+    Integers: ("Integers with FP32 scales", palette.SERIES[3], "triangle-up"),
+    NF4: ("NF4", palette.SERIES[6], "cross"),
 }
 
 
@@ -96,5 +98,7 @@ def quality_against_bits(scores: Sequence[SchemeScore]) -> charts.Chart:
 
 
 def _label_side(score: SchemeScore) -> str:
-    """The three FP32-scaled schemes lie close together, so their labels point away."""
-    return {"tensor": "middle left", "row": "top left"}.get(str(score.scheme.group), "middle right")
+    """Some schemes lie close together, so their labels point away."""
+    sides = {"FP8 per tensor": "middle left", "FP8 per row": "top left", "INT8": "middle left"}
+    sides |= {"INT4": "top right", "NF4": "top left", "NVFP4": "bottom right"}
+    return sides.get(score.scheme.name, "middle right")

@@ -17,6 +17,7 @@ from ui.number_text import decibels, harmed, short
 
 _TENSORS = {"Activations": "activations", "Weights": "weights", "Gradients": "activation_gradients"}
 _BLOCK_SIZES = (4, 8, 16, 24, 32, 48, 64, 128)
+_OTHERS = tuple(SCHEMES[name] for name in ("NVFP4", "INT8", "INT4", "NF4"))
 _FLOAT32_SCALES = tuple(SCHEMES[f"FP8 per {part}"] for part in ("tensor", "row", "128"))
 _HEADER = ("Bits per value", "Signal-to-noise (dB)", "Became zero")
 
@@ -89,7 +90,7 @@ def bits_and_noise(rule: str) -> None:
         name = controls.choice("Tensor", "scored_tensor", _TENSORS)
     mx = (_mx(element, rule) for element in ELEMENT_CHOICES.values())
     scores = sorted(
-        (_score(name, scheme) for scheme in (*_FLOAT32_SCALES, *mx, SCHEMES["NVFP4"])),
+        (_score(name, scheme) for scheme in (*_FLOAT32_SCALES, *mx, *_OTHERS)),
         key=lambda score: -score.signal_to_noise,
     )
     rows = [(score.scheme.name, *_cells(score)) for score in scores]

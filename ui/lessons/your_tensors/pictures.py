@@ -16,10 +16,10 @@ from ui.quick_plot import Axis
 _RANGES = ("bf16", "fp16", "e5m2", "e4m3", "e2m3", "e2m1")
 _COLUMNS = tuple(reversed(CANDIDATES))
 _GROUPS = {
-    "4 bits": 2,
+    "4 bits": 4,
     "6 bits": 1,
     "8 bits, no scale": 2,
-    "8 bits, scaled": 5,
+    "8 bits, scaled": 6,
     "16 bits": 2,
     "32": 1,
 }

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -40,10 +41,17 @@ def example(recording: str) -> Scene:
 
 def by_depth(comparison: RunComparison, origin: str) -> Scene:
     tensors = comparison.tensors
-    depth = round_axis("Modules, in the order that they ran", 0, max(len(tensors) - 1, 5))
-    found = {"parts": comparison.first_divergence, "NaN or Inf": comparison.first_non_finite}
+    end = max(len(tensors) - 1, 5)
+    depth = round_axis("Modules, in the order that they ran", 0, end)
+    depth = replace(depth, high=end, ticks={at: n for at, n in depth.ticks.items() if at <= end})
+    found = {"They part": comparison.first_divergence, "NaN or Inf": comparison.first_non_finite}
     marks = [
-        tag("b", tag("span", label), class_="yt-first", style=f"left:{depth.at(place)}%")
+        tag(
+            "b",
+            tag("span", label),
+            class_=f"yt-first {'yt-early' if place < end / 3 else 'yt-late'}",
+            style=f"left:{depth.at(place)}%",
+        )
         for label, first in found.items()
         for place, tensor in enumerate(tensors)
         if tensor is first
@@ -66,7 +74,8 @@ def by_depth(comparison: RunComparison, origin: str) -> Scene:
 
 def _errors(tensors: Sequence[ComparedTensor], depth: Axis, marks: Sequence[Html]) -> Html:
     errors = {at: tensor.error for at, tensor in enumerate(tensors) if tensor.error is not None}
-    limits = {at: tensor.explained for at, tensor in enumerate(tensors) if tensor.explained}
+    last = next((at for at, tensor in enumerate(tensors) if tensor.diverges), len(tensors))
+    limits = {at: t.explained for at, t in enumerate(tensors[: last + 1]) if t.explained}
     least = min((error for error in errors.values() if error > 0), default=1e-8)
     lowest = max(min(math.floor(math.log10(least)), -3), -9)
     decades = range(0, lowest - 1, -1 if lowest > -6 else -2)
