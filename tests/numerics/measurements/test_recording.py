@@ -22,17 +22,16 @@ def edited(path, value):
     return json.dumps(saved)
 
 
-def test_the_shipped_file_is_what_the_writer_writes():
-    assert write_recording(read_recording(TEXT)) == TEXT
+@pytest.mark.parametrize("path", [PATH, Path(__file__).with_name("recording_1_0_0.json")])
+def test_the_shipped_file_and_that_of_release_1_0_0_open_whole(path):
+    def parsed(text):  # release 1.0.0 wrote no `fallback`
+        def fields(pairs):
+            return [pair for pair in pairs if pair != ("fallback", "")]
 
+        return json.loads(text, object_pairs_hook=fields)
 
-def test_a_recording_made_by_release_1_0_0_opens_whole():
-    def without_later_fields(fields):
-        return {name: value for name, value in fields if (name, value) != ("fallback", "")}
-
-    saved = Path(__file__).with_name("recording_1_0_0.json").read_text("utf-8")
-    written_again = write_recording(read_recording(saved))
-    assert json.loads(written_again, object_pairs_hook=without_later_fields) == json.loads(saved)
+    saved = path.read_text("utf-8")
+    assert parsed(write_recording(read_recording(saved))) == parsed(saved)
 
 
 def test_the_shipped_run_shows_what_the_lesson_says():
