@@ -14,7 +14,7 @@ test: $(VENV)/.dev
 # torch_xla needs an older torch than the other tests, so it has an environment of its own.
 # The tests load it in a dozen processes, and uv compiles no bytecode, so Python must keep its own.
 test-xla: $(XLA_VENV)/.ready
-	PYTHONDONTWRITEBYTECODE= $(XLA_VENV)/bin/python -m pytest tests/xla
+	PYTHONDONTWRITEBYTECODE= $(XLA_VENV)/bin/python -m pytest tests/xla tests/numerics/reading/test_tensor_files.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

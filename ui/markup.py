@@ -128,6 +128,7 @@ def plain(text: str) -> str:
     bare = re.sub(r"\*\*|`", "", text).translate(_SHOW_MARKS)
     raised = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
     lowered = str.maketrans(f"{raised}−×≈", "-0123456789-x~")
+    bare = bare.replace("±", "+-")
     return re.sub(f"(?=[{raised}])(?<![{raised}])", "^", bare).translate(lowered)
 
 

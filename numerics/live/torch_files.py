@@ -29,7 +29,7 @@ def open_torch(path: Path, limits: Limits, scratch: Path) -> Contents:
     """The values stay in the file, unless it is of the old format, big-endian or quantised."""
     outline, members = _outline(path)
     loaded = None
-    if outline:
+    if outline and torch.__version__ >= "2.11":  # 2.9 gives a meta tensor no offset
         with suppress(NotImplementedError):
             loaded = _load(outline, "meta")
     with path.open("rb") as file:  # given a name, torch would go by its suffix

@@ -275,10 +275,9 @@ def _from_npy(found: dict[str, FileArray | str]) -> Contents:
 
 
 def _open_torch(path: Path, limits: Limits, scratch: Path) -> Contents:
-    try:
-        from numerics.live.torch_files import open_torch  # only this kind of file loads torch
-    except ImportError:
-        raise ValueError(
-            "Only PyTorch can read this file, and it is not installed. Save it as .safetensors."
-        ) from None
+    from numerics.live.host import require_torch
+
+    require_torch()  # only this kind of file loads it
+    from numerics.live.torch_files import open_torch
+
     return open_torch(path, limits, scratch)

@@ -1,0 +1,69 @@
+"""How much each layer, rounded alone, would move a model's odds, without trying them one by one.
+
+Rounding a layer adds a small error to its output. Draw a label for each token from the model's own
+odds, and take the gradient of its log-likelihood at that output. To second order, the KL divergence
+is half the mean square of gradient · error. One backward pass gives the gradients of every layer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import torch
+
+from numerics.live.language_model import LanguageModel
+from numerics.scaling.schemes import Scheme
+
+DRAWS = 6
+# The errors of neighbouring tokens push the same way, so they are added before the square is
+# taken. Longer runs would miss less of that, but give fewer samples.
+_RUN = 32
+
+
+class DamageEstimate:
+    def __init__(self, model: LanguageModel, scheme: Scheme) -> None:
+        self.model, self._tokens = model, 0
+        self._squares = dict.fromkeys(model.layers, 0.0)
+        self._random = torch.Generator().manual_seed(0)
+        self._weight_errors = {  # [inputs, outputs]
+            name: (layer.rounded(scheme) - layer.original).movedim(layer.input_axis, 0)
+            for name, layer in model.layers.items()
+        }
+
+    @property
+    def kl(self) -> dict[str, float]:
+        return {name: total / (2 * DRAWS * self._tokens) for name, total in self._squares.items()}
+
+    def read(self, window: torch.Tensor) -> Iterator[None]:
+        """Yields after each backward pass."""
+        with ExitStack() as hooks, torch.enable_grad():
+            for name, layer in self.model.layers.items():
+                hooks.enter_context(layer.module.register_forward_hook(partial(self._watch, name)))
+            logits = self.model.logits(window)[0, :-1]
+        odds = logits.detach().softmax(-1)
+        self._tokens += len(odds)
+        chances = torch.rand(len(odds), DRAWS, generator=self._random).to(odds.device)
+        labels = torch.searchsorted(odds.cumsum(-1), chances).clamp(max=odds.shape[1] - 1)
+        for drawn in labels.T:
+            gradient = -odds
+            gradient[torch.arange(len(odds)), drawn] += 1
+            logits.backward(gradient, retain_graph=True)  # type: ignore[no-untyped-call]
+            yield
+
+    def _watch(
+        self, name: str, _: Any, inputs: tuple[torch.Tensor, ...], output: torch.Tensor
+    ) -> torch.Tensor:
+        error = inputs[0].detach() @ self._weight_errors[name].to(output.device)
+
+        def add_squares(gradient: torch.Tensor) -> None:
+            by_token = torch.linalg.vecdot(gradient, error).flatten()
+            by_run = torch.nn.functional.pad(by_token, (0, -len(by_token) % _RUN)).view(-1, _RUN)
+            self._squares[name] += float(by_run.sum(-1).square().sum())
+
+        # No weight needs a gradient, so the graph has to be started here.
+        watched = (output if output.requires_grad else output.detach().requires_grad_()).clone()
+        watched.register_hook(add_squares)  # type: ignore[no-untyped-call]
+        return watched
