@@ -7,6 +7,8 @@ GLOSSARY = {
     "activation": "A value that flows between the layers of a network on its way to the output.",
     "Adam": "An optimiser that keeps two running averages for each weight: of its gradient and of "
     "its gradient squared.",
+    "AWQ": "Activation-aware weight quantisation: enlarging the weights that meet large inputs "
+    "before rounding, so that their errors count for less.",
     "bandwidth": "How many bytes a chip can read from its memory each second.",
     "batch": "The examples that one training step learns from together.",
     "BF16": "A 16-bit format with FP32's 8 exponent bits and only 7 mantissa bits: nearly the same "
@@ -15,6 +17,10 @@ GLOSSARY = {
     "can stand for negative powers. In a network, a learnt number that is added to a result.",
     "binade": "The numbers from one power of two up to the next. Within it, a format's values are "
     "evenly spaced.",
+    "calibration": "Running a model on some sample text, to choose its scales or adjust its "
+    "rounded weights.",
+    "channel": "One column of a layer's inputs, with the weights that multiply it.",
+    "clipped": "Stored as the last value within reach, because it lies beyond the end.",
     "dot product": "Two lists of numbers multiplied pair by pair, with the products added up.",
     "E2M1": "A 4-bit format whose magnitudes are 0, 0.5, 1, 1.5, 2, 3, 4 and 6.",
     "E4M3": "An 8-bit format with 4 exponent and 3 mantissa bits. It reaches 448 and has no "
@@ -31,15 +37,20 @@ GLOSSARY = {
     "FP8": "Any 8-bit float. The usual ones are E4M3 and E5M2.",
     "GPU": "Graphics processing unit: a chip with thousands of multipliers, which runs most neural "
     "networks.",
+    "GPTQ": "Rounding a layer's weights one column at a time, and moving the later columns to make "
+    "up for each error.",
     "gradient": "How much the loss changes when one value changes a little. Training follows it "
     "downhill.",
     "Hadamard rotation": "Mixing values with sums and differences, in a way that can be undone. It "
     "spreads an outlier over its neighbours.",
+    "INT4": "Whole numbers of 4 bits, times a scale that a group of them shares.",
+    "INT8": "Whole numbers of 8 bits, times a scale that a group of them shares.",
     "Kahan": "A way to add that keeps each rounding error in a second variable and feeds it into "
     "the next addition.",
     "kernel": "One function that runs on an accelerator, such as one matrix product.",
     "KV cache": "The notes that a language model keeps on each earlier token, so that it need not "
     "work them out again.",
+    "layer": "One stage of a model. Most multiply their inputs by a matrix of weights.",
     "learning rate": "The factor that sets how far each training step moves the weights.",
     "loss": "One number that says how wrong a model's answers are. Training tries to make it "
     "small.",
@@ -54,6 +65,8 @@ GLOSSARY = {
     "E2M1 values.",
     "NaN": "Not a number: the result of 0/0 or infinity minus infinity. It spreads to whatever it "
     "touches.",
+    "NF4": "NormalFloat: 4-bit codes for 16 levels that crowd near zero, as bell-shaped weights "
+    "do. Groups of 64 share a scale.",
     "NVFP4": "E2M1 values in blocks of 16, with an E4M3 scale for each block and an FP32 scale for "
     "the tensor.",
     "outlier": "A value far larger than those around it. It sets the scale that they all share.",
@@ -67,6 +80,8 @@ GLOSSARY = {
     "their own range.",
     "signal-to-noise": "The power of the values over the power of their rounding errors, in "
     "decibels. Each 6 dB is worth about one bit.",
+    "SmoothQuant": "Shrinking the inputs' largest channels and enlarging their weights to match, "
+    "so that both fit 8-bit integers.",
     "stick": "On IBM's Spyre, 128 contiguous bytes: the unit in which memory is moved.",
     "stochastic rounding": "Rounding up or down at random, with odds that make the average exact.",
     "stride": "How far apart in memory two neighbours along one dimension are.",
@@ -85,10 +100,24 @@ GLOSSARY = {
     "ulp": "Unit in the last place: the gap between a value and its neighbour in the format.",
     "underflow": "A result too small for its format. It becomes zero.",
     "weight": "One of the numbers that a model has learnt. Also called a parameter.",
+    "zero point": "The integer code that stands for zero. It slides the codes along, to fit a "
+    "lopsided range.",
 }
 
 # Too common in the lessons to underline.
-EVERYDAY = {"batch", "bias", "GPU", "loss", "scale", "stick", "tie", "weight"}
+EVERYDAY = {
+    "batch",
+    "bias",
+    "channel",
+    "clipped",
+    "GPU",
+    "layer",
+    "loss",
+    "scale",
+    "stick",
+    "tie",
+    "weight",
+}
 
 
 def search(query: str) -> dict[str, str]:

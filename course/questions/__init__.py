@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from course.catalog import LESSONS
 from course.question import Question
-from course.questions import chip, many_numbers, one_number, opening, training
+from course.questions import chip, integers, many_numbers, one_number, opening, training
 
 Seed = TypeVar("Seed", int, str)
 Generator = Callable[[Random], Question]
@@ -19,6 +19,7 @@ Generator = Callable[[Random], Question]
 _ALL = (
     opening.QUESTIONS
     | one_number.QUESTIONS
+    | integers.QUESTIONS
     | many_numbers.QUESTIONS
     | training.QUESTIONS
     | chip.QUESTIONS

@@ -56,6 +56,8 @@ def test_an_article_is_light_and_leaves_no_marks(name):
         ("bit_layouts", "Our exponent of 1 is stored as 4"),
         ("bit_layouts", "(0 + 1/4) = 0.0625"),
         ("rounding", "10.8, becomes 10, and is also off by 7.4%"),
+        ("integers", "0.8 ÷ 0.5 is 1.6, so its code is 2, and it comes back as 1"),
+        ("integers", "the scale shrinks to 0.3. Zero now lies 2 steps"),
         ("mx_blocks", "the largest power of two in E2M1. The scale is 8"),
         ("mixed_precision", "the gradient should be −0.02"),
         ("loss_scaling", "cdf(-0.53) is 30%"),

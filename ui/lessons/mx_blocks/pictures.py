@@ -1,6 +1,6 @@
 """A whole tensor under each way of sharing a scale, and quality against bits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from ui.number_text import decibels, harmed, short
 _RAMP = ("#0b1533", "#1f4b8f", "#2e9c9c", "#d9d35a", "#fffbe0")  # brightness rises all the way
 _SHADES = 15  # with one more for zero, a pixel takes four bits
 _ERROR_GAIN = 16
+_LABEL_COLUMNS = {4: (4.95, "left"), 6: (6.0, "right"), 8: (8.55, "left")}  # by element width
+_LABEL_DECIBELS = 1.3  # a line of text, on a phone
 _SHARING = {
     MX: ("Power-of-two scale for 32 (MX)", palette.SERIES[0], "circle"),
     NVFP4: ("E4M3 scale for 16 (NVFP4)", palette.SERIES[2], "diamond"),
@@ -76,29 +78,42 @@ def quality_against_bits(scores: Sequence[SchemeScore]) -> charts.Chart:
             [score.bits_per_value for score in groups[family]],
             [float(decibels(score.signal_to_noise)) for score in groups[family]],
             *style,
-            text=[
-                score.scheme.name.removeprefix("MX ").removeprefix("FP8 ")
-                for score in groups[family]
-            ],
+            text=[score.scheme.name for score in groups[family]],
             marker={"size": 11},
-            mode="markers+text",
-            textposition=[_label_side(score) for score in groups[family]],
-            textfont={"size": 12},
-            cliponaxis=False,
             hovertemplate="%{text}: %{y} dB at %{x:.2f} bits<extra></extra>",
         )
         for family, style in _SHARING.items()
     ]
     return charts.Chart(
         traces,
-        charts.axis("Bits per value, with the scales", dtick=1, range=[3.9, 9.2]),
+        charts.axis("Bits per value, with the scales", dtick=1, range=[3.9, 8.6]),
         charts.axis("Signal-to-noise (dB)"),
-        height=420,
+        height=540,
+        notes=list(_labels(scores)),
+        layout={"margin": {"l": 8, "r": 90, "t": 28, "b": 8}},
     )
 
 
-def _label_side(score: SchemeScore) -> str:
-    """Some schemes lie close together, so their labels point away."""
-    sides = {"FP8 per tensor": "middle left", "FP8 per row": "top left", "INT8": "middle left"}
-    sides |= {"INT4": "top right", "NF4": "top left", "NVFP4": "bottom right"}
-    return sides.get(score.scheme.name, "middle right")
+def _labels(scores: Sequence[SchemeScore]) -> Iterator[charts.Spec]:
+    """Schemes of one width crowd together, so their names stand in a column, on leader lines."""
+    last: dict[int, float] = {}
+    for score in sorted(scores, key=lambda score: -score.signal_to_noise):
+        bits, height = score.scheme.element.bits, float(decibels(score.signal_to_noise))
+        last[bits] = min(height, last.get(bits, np.inf) - _LABEL_DECIBELS)
+        across, anchor = _LABEL_COLUMNS[bits]
+        yield charts.note(
+            score.scheme.name.removeprefix("MX "),
+            score.bits_per_value,
+            height,
+            showarrow=True,
+            arrowwidth=1,
+            arrowhead=0,
+            arrowcolor=palette.tint(palette.NEUTRAL, 0.6),
+            standoff=6,
+            ax=across,
+            ay=last[bits],
+            axref="x",
+            ayref="y",
+            xanchor=anchor,
+            font={"size": 12},
+        )
