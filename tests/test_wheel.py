@@ -13,6 +13,8 @@ import pytest
 
 from benchmarks.visitor import Visitor
 from course.catalog import PAGES
+from exercises.catalog import EXERCISES
+from exercises.notebooks import notebook_bytes
 from scripts.serving import listening
 from tests.helpers import ROOT
 
@@ -51,6 +53,12 @@ def test_report_and_record_run(programs, tmp_path):
     assert len(json.loads(report)["tensors"]) == 1
     run(programs / "precision-lab", "record", "--seconds", "1", folder=tmp_path)
     assert json.loads(next(tmp_path.glob("*.json")).read_text("utf-8"))["version"] == 1
+
+
+def test_the_exercises_are_those_of_the_checkout(programs, tmp_path):
+    run(programs / "precision-lab", "exercises", ".", "--solutions", folder=tmp_path)
+    for exercise in EXERCISES:
+        assert (tmp_path / exercise.file_name(True)).read_bytes() == notebook_bytes(exercise, True)
 
 
 def test_the_command_serves_every_page_with_its_theme(programs, tmp_path):

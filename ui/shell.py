@@ -3,13 +3,15 @@
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import streamlit as st
 
 from course.catalog import LESSONS, PAGES, Link
 from course.questions import QUESTION_NAMES
+from exercises.catalog import EXERCISE_OF, Exercise
+from exercises.notebooks import MIME_TYPE, notebook_bytes
 from ui import controls, navigation, palette, quiz, scene, stage
 from ui.article import build_article
 from ui.chores import in_worker
@@ -19,6 +21,7 @@ from ui.streamlit_internals import Container
 
 _ARTICLE_SCRIPT = (ASSETS / "article.js").read_text("utf-8")
 _article = in_worker(build_article, remember=len(LESSONS))
+_notebook = in_worker(notebook_bytes, remember=len(EXERCISE_OF))
 
 
 @dataclass(frozen=True)
@@ -159,6 +162,8 @@ def close_lesson(name: str, takeaways: Sequence[str], sources: Mapping[str, str]
     # Registered on each run, because a registry lasts only as long as its server.
     st.components.v2.component("article", js=_ARTICLE_SCRIPT)(key="article", data=_article(name))
     quiz.self_check(name)
+    if name in EXERCISE_OF:
+        _offer(EXERCISE_OF[name])
     st.header("Takeaways", anchor=False)
     st.html(tag("ul", *(tag("li", rich(point)) for point in takeaways), class_="pl-takeaways"))
     cited = (
@@ -169,6 +174,23 @@ def close_lesson(name: str, takeaways: Sequence[str], sources: Mapping[str, str]
     order = list(PAGES.values())
     following = order[LESSONS.index(PAGES[name]) + 1]
     navigation.link(Link(following.name, {}), f"Next: **{following.title}**. {following.question}")
+
+
+def _offer(exercise: Exercise) -> None:
+    st.header("Write it yourself", anchor=False)
+    prose(
+        f"**{exercise.title}.** {exercise.task} The notebook checks your code, and says where it "
+        "goes wrong. Open it in Jupyter, or upload it to Google Colab."
+    )
+    st.download_button(
+        "Download the notebook",
+        partial(_notebook, exercise),
+        exercise.file_name(),
+        MIME_TYPE,
+        key="exercise",
+        on_click="ignore",
+        icon=":material/download:",
+    )
 
 
 @cache  # bounded by the number of pages

@@ -1,0 +1,1 @@
+"""Notebooks in which the student writes the real thing. No Streamlit."""
