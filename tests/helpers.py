@@ -9,14 +9,13 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-import cli
 from course.catalog import Link
 
 ROOT = Path(__file__).parents[1]
 
 
 def source_files(pattern):
-    folders = "assets", "commands", "course", "numerics", "pages", "ui"
+    folders = "assets", "commands", "course", "exercises", "numerics", "pages", "ui"
     return sorted([*ROOT.glob(pattern), *(p for f in folders for p in (ROOT / f).rglob(pattern))])
 
 
@@ -107,8 +106,3 @@ def run_live(app, key):
         assert time.monotonic() < deadline, "the live job never ended"
         time.sleep(0.2)
     return app
-
-
-def run_command(capsys, *arguments):
-    """The exit status, the output and the errors of `precision-lab`."""
-    return cli.main(list(map(str, arguments))), *capsys.readouterr()

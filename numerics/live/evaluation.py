@@ -12,7 +12,7 @@ import numpy as np
 from numerics.core.measures import signal_to_noise
 from numerics.live.device import Device, find_device
 from numerics.live.language_model import LanguageModel, LayerFormats
-from numerics.live.layer_damage import DRAWS, DamageEstimate
+from numerics.live.layer_damage import DamageEstimate, draws_for
 from numerics.live.model_files import load_language_model
 from numerics.live.scoring import WINDOW, Scorer, score_of, windows_of
 from numerics.measurements.evaluation import (
@@ -31,6 +31,8 @@ from numerics.measurements.evaluation_request import (
 )
 from numerics.scaling.bit_budget import spend
 from numerics.scaling.schemes import SCHEMES, Scheme
+
+_FEW_LAYERS = 24  # trying so many costs little more than estimating them
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,10 @@ class _Run:
                 f"These formats take at least {math.ceil(100 * least / self.weights) / 100} bits "
                 f"a weight, which is over {request.bits:g}. Add a narrower one, such as INT3."
             )
+        self.draws = draws_for(count)
+        self.try_each = request.try_each or len(model.layers) <= _FEW_LAYERS
         passes = 1 + len(request.schemes) * (1 + request.activations) + len(request.keep_wide)
-        passes += (len(model.layers) if request.try_each else DRAWS) + 3 * bool(request.bits)
+        passes += (len(model.layers) if self.try_each else self.draws) + 3 * bool(request.bits)
         self.passes = passes * len(self.scorer.windows)
 
     def steps(self, device: Device) -> Generator[None, None, Evaluation]:
@@ -113,7 +117,7 @@ class _Run:
             self.scorer.tokens,
             model.bytes({}),
             self.ranked_in.name,
-            request.try_each,
+            self.try_each,
             tuple(prompt for prompt, _ in self.prompts),
             tuple(kept_wide),
             budget,
@@ -148,11 +152,11 @@ class _Run:
 
     def _ranked_layers(self) -> Generator[None, None, list[LayerDamage]]:
         kl: dict[str, float | None] = {}
-        if self.request.try_each:
+        if self.try_each:
             for name in self.model.layers:
                 kl[name] = (yield from self._score({name: self.ranked_in}, self.scorer)).kl
         else:
-            estimate = DamageEstimate(self.model, self.ranked_in)
+            estimate = DamageEstimate(self.model, self.ranked_in, self.draws)
             for window in self.scorer.windows:
                 yield from estimate.read(window)
             kl |= estimate.kl

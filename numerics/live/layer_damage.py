@@ -17,15 +17,21 @@ import torch
 from numerics.live.language_model import LanguageModel
 from numerics.scaling.schemes import Scheme
 
-DRAWS = 6
+MOST_DRAWS = 16
+_SAMPLES = 20_000  # tokens times draws
 # The errors of neighbouring tokens push the same way, so they are added before the square is
 # taken. Longer runs would miss less of that, but give fewer samples.
-_RUN = 32
+_RUN = 128
+
+
+def draws_for(tokens: int) -> int:
+    """How many backward passes each window gets. A longer text needs fewer."""
+    return min(max(_SAMPLES // tokens, 4), MOST_DRAWS)
 
 
 class DamageEstimate:
-    def __init__(self, model: LanguageModel, scheme: Scheme) -> None:
-        self.model, self._tokens = model, 0
+    def __init__(self, model: LanguageModel, scheme: Scheme, draws: int) -> None:
+        self.model, self._draws, self._tokens = model, draws, 0
         self._squares = dict.fromkeys(model.layers, 0.0)
         self._random = torch.Generator().manual_seed(0)
         self._weight_errors = {  # [inputs, outputs]
@@ -35,7 +41,8 @@ class DamageEstimate:
 
     @property
     def kl(self) -> dict[str, float]:
-        return {name: total / (2 * DRAWS * self._tokens) for name, total in self._squares.items()}
+        samples = self._draws * self._tokens
+        return {name: total / samples / 2 for name, total in self._squares.items()}
 
     def read(self, window: torch.Tensor) -> Iterator[None]:
         """Yields after each backward pass."""
@@ -45,7 +52,7 @@ class DamageEstimate:
             logits = self.model.logits(window)[0, :-1]
         odds = logits.detach().softmax(-1)
         self._tokens += len(odds)
-        chances = torch.rand(len(odds), DRAWS, generator=self._random).to(odds.device)
+        chances = torch.rand(len(odds), self._draws, generator=self._random).to(odds.device)
         labels = torch.searchsorted(odds.cumsum(-1), chances).clamp(max=odds.shape[1] - 1)
         for drawn in labels.T:
             gradient = -odds
@@ -60,8 +67,8 @@ class DamageEstimate:
 
         def add_squares(gradient: torch.Tensor) -> None:
             by_token = torch.linalg.vecdot(gradient, error).flatten()
-            by_run = torch.nn.functional.pad(by_token, (0, -len(by_token) % _RUN)).view(-1, _RUN)
-            self._squares[name] += float(by_run.sum(-1).square().sum())
+            runs = torch.nn.functional.pad(by_token, (_RUN, _RUN)).unfold(0, _RUN, 1)
+            self._squares[name] += float(runs.sum(-1).square().sum()) / _RUN  # they overlap
 
         # No weight needs a gradient, so the graph has to be started here.
         watched = (output if output.requires_grad else output.detach().requires_grad_()).clone()

@@ -15,7 +15,7 @@ from numerics.live import host, layer_damage, scoring
 from numerics.measurements.evaluation import read_evaluation
 from numerics.measurements.evaluation_request import DEFAULT_TEXT
 from numerics.scaling.bit_budget import spend
-from tests.helpers import run_command
+from tests.command import run_command
 
 WORDS = DEFAULT_TEXT.read_text("utf-8").split()[:400]
 SIZES = {"vocab_size": 260, "initializer_range": 0.08, "bos_token_id": 1, "eos_token_id": 2}
@@ -148,8 +148,8 @@ def test_odds_and_continuations_match_a_plain_loop(tiny, evaluate, tmp_path):
 
 def test_the_estimate_of_each_layer_s_damage_is_near_the_truth(tiny, evaluate, monkeypatch):
     model, tokens = tiny
-    monkeypatch.setattr(layer_damage, "DRAWS", 60)
-    monkeypatch.setattr(layer_damage, "_RUN", 128)
+    monkeypatch.setattr(layer_damage, "MOST_DRAWS", 60)
+    monkeypatch.setattr("numerics.live.evaluation._FEW_LAYERS", 0)
     options = "--tokens", 128, "--formats", "INT4", "--json"
     tried, estimated = (
         {x["name"]: x["kl"] for x in evaluate(*options, *more)["layers"]}

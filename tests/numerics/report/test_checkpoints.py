@@ -19,7 +19,8 @@ from numerics.reading.tensor_files import open_tensors
 from numerics.report.file_report import report_frames
 from numerics.report.report_data import report_json
 from numerics.report.roles import summed_axes
-from tests.helpers import ROOT, assert_same, run_command
+from tests.command import run_command
+from tests.helpers import ROOT, assert_same
 
 
 def normal(*shape):

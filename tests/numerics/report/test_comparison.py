@@ -8,7 +8,7 @@ from torch import nn
 
 from numerics.live.capture import capture
 from numerics.report.comparison_data import comparison_json, read_comparison
-from tests.helpers import run_command
+from tests.command import run_command
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import pytest
 from numerics.reading.tensor_files import SAMPLES
 from numerics.report.file_report import report_frames
 from numerics.report.verdict import Goal, judge
-from tests.helpers import run_command
+from tests.command import run_command
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import torch
 from safetensors.numpy import save_file
 
 from numerics.live.capture import capture
-from tests.helpers import run_command
+from tests.command import run_command
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
