@@ -4,15 +4,18 @@ import ipaddress
 from typing import Literal
 from urllib.parse import urlencode, urlsplit
 
-from course.catalog import Link
+from course.catalog import PAGES, Link
 
 Reach = Literal["this computer", "this network", "anywhere"]
 
 
 def app_root(page_address: str) -> str:
     """The app's own address, base path included, from the address of one of its pages."""
+    parts = urlsplit(page_address)
+    folder, _, last = parts.path.rstrip("/").rpartition("/")
+    path = folder if last in PAGES else parts.path.rstrip("/")  # the home page has no name
     # Community Cloud serves the app under /~/+/, in a frame of the page that visitors should get.
-    return page_address.rpartition("/")[0].removesuffix("/~/+")
+    return parts._replace(path=path.removesuffix("/~/+"), query="", fragment="").geturl()
 
 
 def address(root: str, link: Link) -> str:

@@ -1,9 +1,8 @@
 """The menu, and links between pages."""
 
-from urllib.parse import urlencode
-
 import streamlit as st
 
+from course import addresses
 from course.catalog import PAGES, Link
 from ui.paths import ICON, ROOT
 from ui.streamlit_internals import StreamlitPage
@@ -27,13 +26,18 @@ def ensure_navigation() -> None:
         st.rerun()
 
 
+def root() -> str:
+    """The app's address as this visitor knows it, or nothing if no browser has told us."""
+    return addresses.app_root(st.context.url or "")
+
+
 def link(target: Link, label: str, icon: str = "arrow_forward") -> None:
     """A link with settings opens in a new tab, where no earlier setting can linger."""
     symbol = f":material/{icon}:"
     if target.settings:
-        st.link_button(
-            label, f"{target.page}?{urlencode(target.query, doseq=True)}", icon=symbol, wrap=True
-        )
+        # A relative address would lead into Community Cloud's frame.
+        address = addresses.address(root(), target).removeprefix("/")
+        st.link_button(label, address, icon=symbol, wrap=True)
     else:
         st.page_link(_page(target.page), label=label, icon=symbol)
 

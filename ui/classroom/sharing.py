@@ -8,6 +8,7 @@ import streamlit as st
 from course import addresses
 from course.catalog import Link
 from ui.markup import Html, tag
+from ui.navigation import root
 
 _LIMITS = {
     "this computer": "This address works only on this computer, so phones cannot reach it. Deploy "
@@ -18,11 +19,11 @@ _LIMITS = {
 
 
 def address(link: Link) -> str:
-    return addresses.address(_root(), link)
+    return addresses.address(root(), link)
 
 
 def warn_if_out_of_reach() -> None:
-    if limit := _LIMITS.get(addresses.reach(_root())):
+    if limit := _LIMITS.get(addresses.reach(root())):
         st.html(tag("p", limit, class_="cr-warning", role="note"))
 
 
@@ -32,10 +33,6 @@ def new_tab(link: Link, label: object) -> Html:
 
 def qr_code(link: Link, alt: str) -> Html:
     return tag("img", src=_qr_image(address(link)), alt=alt, class_="cr-qr")
-
-
-def _root() -> str:
-    return addresses.app_root(st.context.url or "")
 
 
 @lru_cache(maxsize=64)
