@@ -67,7 +67,8 @@
   const askForWholePages = () => waiting.forEach(({ rerun }) => (rerun.fragmentId = undefined));
 
   wrap(app, "handleNewSession", (original, ...parts) => {
-    clearTimeout(flying?.timer);
+    flying ??= { made: clock, pushed: true }; // the server began this run, and ours wait for it too
+    clearTimeout(flying.timer);
     original(...parts);
   });
   wrap(app, "handleScriptFinished", (original, status, ...rest) => {
@@ -130,6 +131,14 @@
     document.querySelector('.stSidebar[data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button')?.click();
   });
 
+  // A link to another page may be opened in a new tab or copied, and so leave Community Cloud's frame.
+  for (const event of ["pointerdown", "focusin"]) {
+    document.addEventListener(event, ({ target }) => {
+      const link = target.closest?.('a[data-testid="stPageLink-NavLink"], a[data-testid="stSidebarNavLink"]');
+      if (link) link.href = link.href.replace(/\/~\/\+(\/|(?=\?|$))/, "/");
+    }, true);
+  }
+
   // A link that names a deeper tab is about that tab.
   const opened = new URL(performance.getEntriesByType("navigation")[0].name);
   const isLinked = (tabs) => [...opened.searchParams.keys()].some((key) => tabs.classList.contains("st-key-" + key));
@@ -141,6 +150,9 @@
 
   window.precisionLab = {
     isBusy: () => Boolean(flying || waiting.length),
+
+    // It reconnects if the server does not answer. No script runs for this.
+    checkConnection: () => app.isServerConnected() && app.sendAppHeartbeat(10_000),
 
     // "Label: value" for each control on the page whose value is in the address.
     settings: () =>

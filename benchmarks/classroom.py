@@ -3,6 +3,7 @@
 python -m benchmarks.classroom 100 200 300     # class sizes
 python -m benchmarks.classroom 100 --busy      # while others time, train and upload
 python -m benchmarks.classroom 100 --soak 20   # minutes of students coming and going
+python -m benchmarks.classroom 200 --replicas 2   # behind the proxy
 """
 
 import argparse
@@ -19,7 +20,7 @@ import psutil
 
 from benchmarks.visitor import Visitor
 from course.catalog import LESSONS
-from scripts.serving import ROOT, Server, serve
+from scripts.serving import ROOT, Server, cpu_seconds, replicas_of, serve, serve_replicas
 
 PAUSE, ARRIVAL = 3.0, 10.0  # seconds between a student's moves, and for the class to come in
 
@@ -87,10 +88,11 @@ async def keep_busy(session: Session, start_work: Callable[[str], Awaitable[Visi
 
 
 def megabytes(server: Server) -> tuple[float, float]:
-    """Resident memory of the server alone, and with its worker."""
-    process = psutil.Process(server.pid)
-    alone = process.memory_info().rss / 1e6
-    return alone, alone + sum(child.memory_info().rss for child in process.children()) / 1e6
+    """Resident memory of the server alone or the largest replica, and of everything."""
+    first = psutil.Process(server.pid)
+    everything = first, *first.children(recursive=True)
+    alone = max(process.memory_info().rss for process in replicas_of(server).values() or [first])
+    return alone / 1e6, sum(process.memory_info().rss for process in everything) / 1e6
 
 
 async def teach(server: Server, size: int, busy: bool, soak_minutes: float) -> None:
@@ -98,17 +100,21 @@ async def teach(server: Server, size: int, busy: bool, soak_minutes: float) -> N
     session = Session(server.url, start, start + (60 * soak_minutes or 45))
     work = [student(session, seat, 20 if soak_minutes else 1000) for seat in range(size)]
     work += [keep_busy(session, task) for task in (time_a_sweep, train, upload) if busy]
-    everyone, memory = asyncio.gather(*work), []
+    everyone, memory, spent = asyncio.gather(*work), [], []
     while not everyone.done():
         await asyncio.sleep(1)
         memory.append(megabytes(server))
+        if session.start < time.monotonic() < session.end:
+            spent.append((time.monotonic(), cpu_seconds(server)))
     await everyone
     middle, p95 = 1000 * np.percentile(session.seconds, [50, 95])
     alone, together = np.max(memory, axis=0)
+    seconds, cpu = np.subtract(spent[-1], spent[0])
     print(
         f"{size} students, {len(session.seconds)} moves, {session.runs} live runs: median "
         f"{middle:.0f} ms, p95 {p95:.0f} ms, {len(session.errors)} errors "
-        f"{set(session.errors) or ''}; peak {alone:.0f} MB, {together:.0f} MB with the worker"
+        f"{set(session.errors) or ''}; peak {alone:.0f} MB, {together:.0f} MB in all; "
+        f"{cpu / seconds:.2f} of a core"
     )
     if soak_minutes:
         print("Server MB, every two minutes:", *(f"{alone:.0f}" for alone, _ in memory[120::120]))
@@ -122,9 +128,11 @@ def main() -> None:
     parser.add_argument("--busy", action="store_true")
     parser.add_argument("--soak", type=float, default=0, metavar="MINUTES")
     parser.add_argument("--script", type=Path, default=ROOT / "app.py")
+    parser.add_argument("--replicas", type=int)
     options = parser.parse_args()
     for size in options.sizes:
-        with serve(options.script.resolve()) as server:
+        replicas, script = options.replicas, options.script.resolve()
+        with serve_replicas(replicas) if replicas else serve(script) as server:
             asyncio.run(teach(server, size, options.busy, options.soak))
 
 

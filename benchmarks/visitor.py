@@ -37,6 +37,11 @@ class Visitor:
         self.states: dict[str, WidgetState] = {}
         self.tabs: dict[str, list[str]] = {}  # each row's labels, by its key
         self.fetched: set[str] = set()
+        self.links: dict[str, str] = {}  # each link button's address, by its label
+        self.html = ""  # of the latest run
+        assert socket.response
+        offered = socket.response.headers.get_all("Set-Cookie")  # by a proxy
+        self.cookies = dict(cookie.partition(";")[0].split("=", 1) for cookie in offered)
         self.errors: list[str] = []
         self.session_id = self.page_hash = self.primary_colour = ""
         self.refreshing: AutoRerun | None = None  # a live panel's request to be polled
@@ -67,11 +72,16 @@ class Visitor:
         state.widget_states.widgets.extend([*self.states.values(), *filter(None, [trigger])])
         start = time.perf_counter()
         await self.socket.send(request.SerializeToString())
+        await self.finish_run()
+        return time.perf_counter() - start
+
+    async def finish_run(self) -> None:
+        """The server may start one by itself."""
         while True:
             message = await self.receive()
             early = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
             if message.HasField("script_finished") and not early:
-                return time.perf_counter() - start
+                return
 
     async def receive(self) -> ForwardMsg:
         raw = await self.socket.recv(decode=False)
@@ -80,6 +90,7 @@ class Visitor:
         if message.HasField("navigation"):
             self.page_hash = message.navigation.page_script_hash
         if message.HasField("new_session"):
+            self.html = ""
             self.session_id = message.new_session.initialize.session_id or self.session_id
             self.primary_colour = message.new_session.custom_theme.light.primary_color
         if message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN:
@@ -95,7 +106,11 @@ class Visitor:
             next(reversed(self.tabs.values())).append(block.tab.label)
         if kind := message.delta.new_element.WhichOneof("type"):
             element = getattr(message.delta.new_element, kind)
-            if kind == "exception":
+            if kind == "html":
+                self.html += element.body
+            if kind == "link_button":
+                self.links[element.label] = element.url
+            elif kind == "exception":
                 self.errors.append(element.message)
             elif kind == "html" and (found := _SLIDERS.search(element.body, endpos=1000)):
                 sliders = json.loads(html.unescape(found[1]))
@@ -144,6 +159,14 @@ class Visitor:
         button = self.first("button", key)
         assert button, f"{self.page} has no button {key}"
         await self.rerun(button.fragment, WidgetState(id=button.proto.id, trigger_value=True))
+
+    async def join_poll(self, token: str) -> None:
+        """What ui/classroom/voter.js does."""
+        voter = self.first("bidi_component", "voter")
+        assert voter, f"{self.query} is no open room"
+        state = WidgetState(id=voter.proto.id, json_value=json.dumps({"token": token}))
+        self.states[state.id] = state
+        await self.rerun()
 
     async def go_to(self, query: str) -> None:
         """As Back does: the whole page again, with every control set from the address."""
@@ -197,6 +220,7 @@ class Visitor:
 
         def put() -> None:
             with requests.Session() as browser:
+                browser.cookies.update(self.cookies)
                 browser.get(f"{self.url}/_stcore/health")  # sets the cookie that an upload echoes
                 token = {"X-Xsrftoken": str(browser.cookies["_streamlit_xsrf"])}
                 files = {"file": (name, content)}

@@ -9,7 +9,7 @@ from course.catalog import Link
 from course.plans import LAB, LECTURE
 from course.worksheet import make_worksheet
 from ui import controls, navigation, shell
-from ui.classroom import poll_screens
+from ui.classroom import poll_remote, poll_screens
 from ui.classroom.plans import show_plan
 from ui.classroom.poll_setup import live_poll
 from ui.classroom.worksheet_instructor import worksheets
@@ -24,14 +24,14 @@ def student_worksheet(code: str) -> None:
 SCREENS: dict[str, tuple[str, Callable[[str], None]]] = {
     "room": ("Live poll", poll_screens.phone),
     "screen": ("Live poll", poll_screens.projector),
-    "remote": ("Private remote", poll_screens.remote),
+    "remote": ("Private remote", poll_remote.remote),
     "sheet": ("Worksheet", student_worksheet),
 }
 TABS: dict[str, Callable[[], None]] = {
     "Lecture": partial(show_plan, LECTURE),
     "Lab": partial(show_plan, LAB),
     "Worksheets": worksheets,
-    "Live poll": live_poll,
+    "Live poll": partial(live_poll, {"Lecture plan": LECTURE.polls}),
 }
 
 

@@ -1,16 +1,18 @@
 """A server and a browser on this machine, for the tests, the benchmarks and screenshots."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -23,21 +25,59 @@ class Server:
 
 
 @contextmanager
-def serve(script: Path = ROOT / "app.py") -> Iterator[Server]:
+def serve(script: Path = ROOT / "app.py", **variables: str) -> Iterator[Server]:
     """Run a Streamlit script from its own folder, so that it gets no other folder's settings."""
-    with listening(
-        [sys.executable, "-m", "streamlit", "run", str(script)], script.parent
-    ) as server:
+    command = [sys.executable, "-m", "streamlit", "run", str(script)]
+    with listening(command, script.parent, **variables) as server:
         yield server
 
 
 @contextmanager
-def listening(command: list[str], folder: Path) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def serve_replicas(count: int) -> Iterator[Server]:
+    """The proxy, the store and the replicas, by the command that a teacher would use."""
+    port = str(free_port())
+    command = [sys.executable, "-m", "deploy.replicas", str(count), "--port", port]
+    with _running(command, ROOT, int(port), {"PRECISION_LAB_REDIS_URL": ""}) as server:
+        try:
+            yield server
+        finally:
+            with suppress(psutil.NoSuchProcess):  # so that it clears up after itself
+                psutil.Process(server.pid).terminate()
+                psutil.Process(server.pid).wait(30)
+
+
+def cpu_seconds(server: Server) -> float:
+    """Of the server and all that it has started and is still running."""
+    first = psutil.Process(server.pid)
+    return sum(sum(one.cpu_times()[:2]) for one in (first, *first.children(recursive=True)))
+
+
+def replicas_of(server: Server) -> dict[str, psutil.Process]:
+    """By the name that the proxy's cookie gives them."""
+    found = {}
+    for child in psutil.Process(server.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if name := re.search(r" -- (replica\d+)$", " ".join(child.cmdline())):
+                found[name[1]] = child
+    return found
+
+
+@contextmanager
+def listening(command: list[str], folder: Path, **variables: str) -> Iterator[Server]:
+    port = free_port()
     settings = {"PORT": str(port), "ADDRESS": "127.0.0.1", "HEADLESS": "true"}
-    environment = os.environ | {f"STREAMLIT_SERVER_{key}": value for key, value in settings.items()}
-    environment["STREAMLIT_BROWSER_GATHER_USAGE_STATS"] = "false"
+    variables |= {f"STREAMLIT_SERVER_{key}": value for key, value in settings.items()}
+    with _running(command, folder, port, variables) as server:
+        yield server
+
+
+@contextmanager
+def _running(
+    command: list[str], folder: Path, port: int, variables: dict[str, str]
+) -> Iterator[Server]:
+    # An edit in the checkout must not disturb a test or a timing that is under way.
+    quiet = {"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false", "PRECISION_LAB_UPDATES": "off"}
+    environment = os.environ | quiet | variables
     with subprocess.Popen(
         command, cwd=folder, env=environment, stdout=subprocess.DEVNULL
     ) as process:
@@ -49,6 +89,11 @@ def listening(command: list[str], folder: Path) -> Iterator[Server]:
             yield Server(f"http://127.0.0.1:{port}", process.pid)
         finally:
             process.kill()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def _answers(port: int) -> bool:

@@ -3,10 +3,10 @@ import re
 import pytest
 
 from course.plans import LAB, LECTURE
-from course.poll import ROOMS
 from course.worksheet import LESSON_OF, make_worksheet
 from tests.helpers import open_page, page_text, rerun
 from ui.classroom import printable
+from ui.classroom.poll_rooms import rooms
 
 LINKS = {
     f"{kind}: {step.title}: {label}": link
@@ -109,12 +109,12 @@ def test_a_broken_link_gets_a_message(parameter, junk):
 
 
 def test_the_projector_has_no_controls_and_no_answer_until_the_reveal():
-    secret = ROOMS.open(["stopwatch"])
-    stage = ROOMS.controlled_by(secret)
+    secret = rooms().open(["stopwatch"])
+    stage = rooms().controlled_by(secret)
     app = open_page("classroom", screen=stage.code)
     assert not app.button
     assert not re.search("right|queued", page_text(app))
-    ROOMS.reveal(secret)
+    rooms().reveal(secret)
     assert stage.question.why in page_text(rerun(app))
-    ROOMS.close(secret)
+    rooms().close(secret)
     assert "no open room" in rerun(app).error[0].value

@@ -1,178 +1,108 @@
-"""A poll's three screens: a student's phone, the projector, and the instructor's private remote."""
+"""The screens that a class sees: a student's phone, and the projector."""
 
 import secrets
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
 
 from course.catalog import Link
 from course.plan import presented
-from course.poll import ROOMS, RoomView
-from course.worksheet import topic
-from ui import controls, figures, quiz, shell
+from course.poll import RoomView
+from course.poll_question import PollQuestion
+from ui import controls, navigation
 from ui.classroom import sharing
-from ui.classroom.poll_pictures import histogram
-from ui.markup import rich, tag
-from ui.number_text import counted, percent
+from ui.classroom.poll_parts import (
+    attempt,
+    needing_the_store,
+    refusal,
+    show_question,
+    show_results,
+)
+from ui.classroom.poll_rooms import rerun_after, rooms
+from ui.markup import markdown_text, rich, tag
 
-_PHONE_SECONDS = 4
-_PROJECTOR_SECONDS = 1
 _VOTER_SCRIPT = Path(__file__).with_name("voter.js").read_text("utf-8")
 
 
-def projector_link(stage: RoomView) -> Link:
-    return presented(Link("classroom", {"screen": stage.code}))
-
-
+@needing_the_store()
 def phone(code: str) -> None:
-    stage = ROOMS.stage(code)
     voter = _voter()
-    _question(stage)
+    stage = rooms().stage(code)
+    show_question(stage)
     if voter:
         _ballot(stage, voter)
-    _wait(stage)
+    rerun_after(stage)
 
 
+@needing_the_store()
 def projector(code: str) -> None:
-    stage = ROOMS.stage(code)
+    stage = rooms().stage(code)
     join = Link("classroom", {"room": stage.code})
     with st.container(key="poll_projector"):
         left, right = st.columns([5, 2], gap="medium")
     with left:
-        _question(stage)
-        _results(stage)
+        show_question(stage)
+        show_results(stage)
         if stage.revealed:
-            quiz.explain(replace(stage.question, link=presented(stage.question.link)))
+            _answer(stage.question, projected=True)
     with right:
         qr_code = sharing.qr_code(join, f"QR code of the link to room {stage.code}")
         st.html(tag("div", qr_code, tag("p", sharing.address(join)), class_="cr-join"))
         sharing.warn_if_out_of_reach()
 
 
-def remote(secret: str) -> None:
-    stage = ROOMS.controlled_by(secret)
-    st.html(tag("p", "Keep this tab and its address off the projector.", class_="cr-warning"))
-    _question(stage)
-    with st.container(horizontal=True):
-        st.button(
-            "Reveal the answer",
-            key=f"reveal_{stage.turn}",
-            type="secondary" if stage.revealed else "primary",
-            disabled=stage.revealed,
-            on_click=_attempt,
-            args=[ROOMS.reveal, secret],
-        )
-        st.button(
-            "That was the last" if stage.is_last else "Next question",
-            key=f"next_{stage.turn}",
-            type="primary" if stage.revealed and not stage.is_last else "secondary",
-            disabled=stage.is_last,
-            on_click=_attempt,
-            args=[ROOMS.ask, secret, stage.position + 1],
-        )
-    _results(stage)
-    if stage.revealed:
-        _talking_points(stage)
-    st.html(sharing.new_tab(projector_link(stage), "Open the projector screen"))
-    with st.expander("Ask another question, or close the room"):
-        position = st.selectbox(
-            "Question",
-            range(len(stage.names)),
-            stage.position,
-            lambda at: f"{at + 1}. {topic(stage.names[at])}",
-        )
-        with st.container(horizontal=True):
-            st.button(
-                "Ask it, with new numbers", on_click=_attempt, args=[ROOMS.ask, secret, position]
-            )
-            if st.button("Close the room"):
-                _confirm_closing(secret)
-
-
-@st.dialog("Close the room?")
-def _confirm_closing(secret: str) -> None:
-    shell.prose("Its code stops working on every phone, and it cannot be opened again.")
-    with st.container(horizontal=True):
-        if st.button("Keep it open", type="primary"):
-            st.rerun()
-        if st.button("Yes, close it"):
-            _attempt(ROOMS.close, secret)
-            st.rerun()
-
-
-def _question(stage: RoomView) -> None:
-    place = f"Room {stage.code} · question {stage.position + 1} of {len(stage.names)}"
-    st.html(tag("p", place) + tag("p", rich(stage.question.prompt), class_="cr-prompt"))
-
-
 @st.fragment
 def _ballot(stage: RoomView, voter: str) -> None:
-    if not ROOMS.is_showing(stage):
-        st.rerun()
-    question, mine = stage.question, ROOMS.vote_of(stage, voter)
-    if refusal := st.session_state.pop("_poll_refusal", ""):
-        controls.problem(refusal)
-    labels = [question.label(option.value) for option in question.options]
-    if stage.revealed and mine is None:
-        quiz.explain(question, "You did not vote.")
-    elif stage.revealed and mine is not None:
-        reply = question.reply_to(question.options[mine].value)
-        quiz.explain(question, f"You said {labels[mine]}. {reply}")
-    elif mine is not None:
-        shell.finding(f"Your vote for **{labels[mine]}** is in. The answer will appear here.")
+    with needing_the_store():
+        question, mine = stage.question, rooms().vote_of(stage, voter)
+        if rooms().showing(stage.code) != stage:
+            st.rerun()
+        if (refused := refusal()) and mine is None:
+            controls.problem(refused)
+        if stage.revealed and mine is None:
+            _answer(question, "You did not vote. ")
+        elif stage.revealed and mine is not None:
+            _answer(question, "You said ", question.options[mine], ". ", _reply(question, mine))
+        elif mine is not None:
+            coming = "" if question.right is None else " The answer will appear here."
+            _say("Your vote for ", tag("b", question.options[mine]), f" is in.{coming}")
+        else:
+            _options(stage, voter)
+
+
+def _options(stage: RoomView, voter: str) -> None:
+    with st.container(key="poll_options", gap="xsmall"):
+        for place, option in enumerate(stage.question.options):
+            st.button(
+                markdown_text(option),
+                key=f"vote_{stage.turn}_{place}",
+                width="stretch",
+                wrap=True,
+                on_click=attempt,
+                args=[rooms().vote, stage, voter, place],
+            )
+    st.caption("You have one vote, and it is anonymous.")
+
+
+def _reply(question: PollQuestion, chosen: int) -> str:
+    if question.replies:
+        return rich(f"{question.replies[chosen]} ")
+    return "Right. " if chosen == question.right else ""
+
+
+def _answer(question: PollQuestion, *first: str, projected: bool = False) -> None:
+    if question.right is None:
+        _say(*first, "Voting has closed.")
     else:
-        with st.container(key="poll_options", gap="xsmall"):
-            for option, label in enumerate(labels):
-                st.button(
-                    label,
-                    key=f"vote_{stage.turn}_{option}",
-                    width="stretch",
-                    on_click=_attempt,
-                    args=[ROOMS.vote, stage, voter, option],
-                )
-        st.caption("You have one vote, and it is anonymous.")
+        right = tag("b", question.options[question.right])
+        _say(*first, "The answer is ", right, ". ", rich(question.why))
+    if question.link:
+        link = presented(question.link) if projected else question.link
+        navigation.link(link, "See it in the lesson", "visibility")
 
 
-@st.fragment(run_every=_PHONE_SECONDS)
-def _wait(stage: RoomView) -> None:
-    """Draws nothing, so a waiting phone costs almost nothing."""
-    if not ROOMS.is_showing(stage):
-        st.rerun()
-
-
-@st.fragment(run_every=_PROJECTOR_SECONDS)
-def _results(stage: RoomView) -> None:
-    if not ROOMS.is_showing(stage):
-        st.rerun()
-    question, counts = stage.question, ROOMS.counts(stage)
-    votes = list(zip(question.options, counts, strict=True))
-    origin = f"**Measured** in this room: {counted(sum(counts), 'vote')}"
-    if stage.revealed and any(counts):
-        right = sum(count for option, count in votes if not option.reply)
-        origin += f", {percent(right / sum(counts), 0)} right"
-    rows = [("guess", "votes"), *((question.label(option.value), count) for option, count in votes)]
-    figures.drawing(histogram(stage, counts), "poll", "Votes for each guess", lambda: rows, origin)
-
-
-def _talking_points(stage: RoomView) -> None:
-    """Why the answer is right, and what to say to those who chose each of the others."""
-    question = stage.question
-    shell.prose(
-        *(
-            f"**{question.label(option.value)}**: {option.reply or f'Right. {question.why}'}"
-            for option in question.options
-        )
-    )
-
-
-def _attempt(action: Callable[..., None], *arguments: object) -> None:
-    """The room may have moved on, filled up or ended since the button was drawn."""
-    try:
-        action(*arguments)
-    except ValueError as error:
-        st.session_state["_poll_refusal"] = str(error)
+def _say(*words: str) -> None:
+    st.html(tag("p", *words, class_="pl-finding cr-said", role="status"))
 
 
 def _voter() -> str:

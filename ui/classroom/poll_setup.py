@@ -1,34 +1,41 @@
 """Opening a poll's room, or joining one by its code."""
 
+from collections.abc import Mapping, Sequence
+
 import streamlit as st
 
 from course.catalog import Link
-from course.plans import LECTURE
-from course.poll import IDLE_HOURS, MAX_ROOMS, MAX_VOTES, ROOMS, RoomView
+from course.poll import IDLE_HOURS, MAX_ROOMS, MAX_VOTES, Listed, NoRoom, RoomView
 from course.questions import QUESTION_NAMES
 from ui import controls, shell
-from ui.classroom import sharing
-from ui.classroom.poll_screens import projector_link
+from ui.classroom import poll_typing, sharing
+from ui.classroom.poll_parts import needing_the_store, projector_link
+from ui.classroom.poll_rooms import IN_MEMORY, rooms
 from ui.classroom.worksheet_instructor import LESSONS_BY_TITLE
 from ui.number_text import counted
 
 _SECRET = "_poll_secret"
+_BY_LESSON, _MY_OWN = "By lesson", "My own"
 
 
-def live_poll() -> None:
+@needing_the_store()
+def live_poll(plans: Mapping[str, Sequence[Listed]]) -> None:
+    """`plans` holds the questions of each plan on offer, by its label."""
+    restart = ", or when the app restarts" if IN_MEMORY else ""
     shell.prose(
         "Students scan a code and answer on their phones. Their guesses grow on the projector, "
-        "and then you reveal the answer.",
-        f"Votes are anonymous and held only in memory. A room ends {IDLE_HOURS} hours after you "
-        f"last use it, or when the app restarts. The app holds {MAX_ROOMS} rooms, and takes "
-        f"{MAX_VOTES} votes on a question: one from each browser.",
+        "and then you reveal the answer. In any room you can also type questions of your own, and "
+        "download the results.",
+        f"Votes are anonymous. A room ends {IDLE_HOURS} hours after you last use it{restart}. The "
+        f"app holds {MAX_ROOMS} rooms, and takes {MAX_VOTES:,} votes on a question: one from each "
+        "browser.",
     )
     sharing.warn_if_out_of_reach()
     secret = st.session_state.get(_SECRET, "")
     try:
-        stage = ROOMS.controlled_by(secret)
-    except ValueError:
-        _open_a_room()
+        stage = rooms().controlled_by(secret)
+    except NoRoom:
+        _open_a_room(plans)
     else:
         _hand_over(stage, secret)
 
@@ -38,20 +45,30 @@ def live_poll() -> None:
         st.rerun()
 
 
-def _open_a_room() -> None:
+def _open_a_room(plans: Mapping[str, Sequence[Listed]]) -> None:
     st.header("Open a room", anchor=False)
-    names = LECTURE.polls
-    if controls.choice("Questions", "poll_from", {"Lecture plan": False, "By lesson": True}):
+    sources = {label: label for label in (*plans, _BY_LESSON, _MY_OWN)}
+    source = controls.choice("Questions", "poll_from", sources, width=260)
+    if source == _MY_OWN:
+        shell.prose("Type the first one here, and any others on your remote.")
+        poll_typing.form({"Open a room with this question": lambda question: _open([question])})
+        return
+    names = plans.get(source, [])
+    if source == _BY_LESSON:
         lessons = controls.several("Lessons", "poll_lessons", LESSONS_BY_TITLE, ["Bit layouts"])
         names = [name for lesson in lessons for name in QUESTION_NAMES[lesson]]
     label = f"Open a room with {counted(len(names), 'question')}"
     if st.button(label, key="open_room", type="primary", icon=":material/how_to_vote:"):
         try:
-            st.session_state[_SECRET] = ROOMS.open(names)
+            _open(names)
         except ValueError as error:
             controls.problem(str(error))
         else:
             st.rerun()
+
+
+def _open(questions: Sequence[Listed]) -> None:
+    st.session_state[_SECRET] = rooms().open(questions)
 
 
 def _hand_over(stage: RoomView, secret: str) -> None:
@@ -87,4 +104,4 @@ def _hand_over(stage: RoomView, secret: str) -> None:
 
 
 def _room_code(typed: str) -> str:
-    return ROOMS.stage(typed).code if typed.strip() else ""
+    return rooms().stage(typed).code if typed.strip() else ""
