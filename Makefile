@@ -3,10 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 XLA_VENV := .venv-xla
 
-.PHONY: run test test-xla lint
+.PHONY: run replicas test test-xla lint
 
 run: $(VENV)/.app
 	$(BIN)/python cli.py
+
+# For a year group: see docs/deployment.md.
+replicas: $(VENV)/.app
+	$(BIN)/python -m deploy.replicas $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile
