@@ -27,6 +27,7 @@ OWN_SETTINGS: dict[str, Callable[[int], str]] = {
         f"&chip={('A100', 'H100', 'H200', 'B200')[n // 3 % 4]}&context={2 ** (14 + n // 12):,}"
     ),
     "rounding": lambda n: f"number={n}.3",
+    "integers": lambda n: f"covered={95 - n % 15 * 5}&zero_point={n > 14}",
     "mx_blocks": lambda n: "block=" + ",".join(f"{n + place * 1.3:.1f}" for place in range(32)),
     "mixed_precision": lambda n: f"step_target=3.00{n}1",
     "loss_scaling": lambda n: f"grad_seed={n + 1}",

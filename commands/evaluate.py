@@ -1,6 +1,7 @@
 """`precision-lab evaluate MODEL`: what formats do to a real language model."""
 
 import argparse
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -59,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the format to rank the layers in (default: the narrowest)",
     )
     parser.add_argument(
-        "--try-each", action="store_true", help="measure each layer's damage, which is slow"
+        "--try-each", action="store_true", help="measure each layer's damage, however many"
     )
     parser.add_argument("--prompt", action="append", metavar="TEXT", help="to see it continued")
     output = parser.add_mutually_exclusive_group()
@@ -130,13 +131,18 @@ def _lines(found: Evaluation, in_full: bool, with_prompts: bool) -> Iterator[str
     yield from aligned(rows)
     yield "After +- is one standard error."
 
-    how = "measured" if found.each_layer_tried else "estimated"
     total = sum(layer.kl for layer in found.layers) or 1
-    rows = [[f"worst layers in {found.ranked_in}", f"KL alone, {how}", "share", "weights' dB"]]
+    rows = [[f"worst layers in {found.ranked_in}", "KL alone", "", "share", "weights' dB"]]
     for layer in found.layers if in_full else found.layers[:_MOST_LAYERS]:
         score_of_weights = "exact" if layer.decibels is None else plain(decibels(layer.decibels))
         rows.append(
-            [layer.name, plain(rounded(layer.kl, 2)), percent(layer.kl / total), score_of_weights]
+            [
+                layer.name,
+                plain(rounded(layer.kl, 2)),
+                "measured" if layer.tried else "estimated",
+                percent(layer.kl / total),
+                score_of_weights,
+            ]
         )
     yield from aligned(rows)
     if found.budget:
@@ -150,7 +156,8 @@ def _lines(found: Evaluation, in_full: bool, with_prompts: bool) -> Iterator[str
 
 
 def _cells(score: Score, original: float) -> list[str]:
-    change = "" if score.perplexity is None else f"{score.perplexity / original - 1:+.1%}"
+    rise = score.perplexity / original - 1 if score.perplexity else math.inf
+    change = f"{rise:+.1%}" if rise < 100 else ""
     return [f"{score.bytes:,}", plain(perplexity_text(score)), change, plain(kl_text(score))]
 
 

@@ -14,6 +14,11 @@ class Page:
 
 
 CORE, CHIP, WORK = "The core path", "Inside the chip", "Workbenches"
+ABOUT_PART = {
+    CORE: "Read these in order. Each builds on the one before.",
+    CHIP: "How the hardware does it. Take these after the core path.",
+    WORK: "Try it all on a real network, and on your own numbers.",
+}
 
 LESSONS = (
     Page("why_fewer_bits", "Why fewer bits?", CORE, "compress",
@@ -30,6 +35,8 @@ LESSONS = (
          "Why do small gradients vanish, and what brings them back?"),
     Page("weight_stalling", "Weight stalling", CORE, "trending_flat",
          "Why does a weight stop moving while its updates keep coming?"),
+    Page("language_model", "A language model", CORE, "chat",
+         "So does the model still work?"),
     Page("split_multiply", "Split multiply", CHIP, "grid_on",
          "How can a 16-bit multiplier give a 32-bit answer?"),
     Page("tensor_cores", "Tensor cores", CHIP, "memory",

@@ -48,6 +48,8 @@ GLOSSARY = {
     "Kahan": "A way to add that keeps each rounding error in a second variable and feeds it into "
     "the next addition.",
     "kernel": "One function that runs on an accelerator, such as one matrix product.",
+    "KL divergence": "How far one model's odds are from another's: the extra surprise, on average, "
+    "of expecting the second when the first is right. It is zero only if they agree.",
     "KV cache": "The notes that a language model keeps on each earlier token, so that it need not "
     "work them out again.",
     "layer": "One stage of a model. Most multiply their inputs by a matrix of weights.",
@@ -71,6 +73,8 @@ GLOSSARY = {
     "the tensor.",
     "outlier": "A value far larger than those around it. It sets the scale that they all share.",
     "overflow": "A result too large for its format. It becomes infinity, NaN or the largest value.",
+    "perplexity": "How unsure a language model is on some text: as unsure as if it chose each "
+    "token among so many equally likely ones. Lower is better.",
     "quantisation": "Storing a model's numbers in a format with fewer bits, by rounding each of "
     "them.",
     "roofline": "A chart of the best possible speed: limited by memory for light work, by "

@@ -1,4 +1,4 @@
-"""Record the language model lesson's evaluation. It takes about a quarter of an hour on two cores.
+"""Record the language model lesson's evaluation. It takes about a quarter of an hour on one core.
 
 python -m scripts.record_language_model
 """
@@ -21,9 +21,9 @@ REQUEST = EvaluationRequest(
     activations=True,
     bits=5,
     prompts=(
+        "Once upon a time, there was a",
         "The capital of France is",
         "To make a cup of tea, first",
-        "Once upon a time, there was a",
         "One, two, three, four,",
     ),
     keep_wide=(1, 2, 4, 8, 16, 32, 64, 128),

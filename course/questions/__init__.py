@@ -10,7 +10,15 @@ from typing import TypeVar
 
 from course.catalog import LESSONS
 from course.question import Question
-from course.questions import chip, integers, many_numbers, one_number, opening, training
+from course.questions import (
+    chip,
+    integers,
+    language_model,
+    many_numbers,
+    one_number,
+    opening,
+    training,
+)
 
 Seed = TypeVar("Seed", int, str)
 Generator = Callable[[Random], Question]
@@ -22,6 +30,7 @@ _ALL = (
     | integers.QUESTIONS
     | many_numbers.QUESTIONS
     | training.QUESTIONS
+    | language_model.QUESTIONS
     | chip.QUESTIONS
 )
 _GENERATORS: dict[str, tuple[Generator, ...]] = {page.name: _ALL[page.name] for page in LESSONS}

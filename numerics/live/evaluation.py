@@ -12,9 +12,9 @@ import numpy as np
 from numerics.core.measures import signal_to_noise
 from numerics.live.device import Device, find_device
 from numerics.live.language_model import LanguageModel, LayerFormats
-from numerics.live.layer_damage import DamageEstimate, draws_for
+from numerics.live.layer_damage import damage_by_layer, layers_to_try, passes_for
 from numerics.live.model_files import load_language_model
-from numerics.live.scoring import WINDOW, Scorer, score_of, windows_of
+from numerics.live.scoring import WINDOW, Scorer, windows_of
 from numerics.measurements.evaluation import (
     Budget,
     Evaluation,
@@ -31,8 +31,6 @@ from numerics.measurements.evaluation_request import (
 )
 from numerics.scaling.bit_budget import spend
 from numerics.scaling.schemes import SCHEMES, Scheme
-
-_FEW_LAYERS = 24  # trying so many costs little more than estimating them
 
 
 @dataclass(frozen=True)
@@ -82,10 +80,9 @@ class _Run:
                 f"These formats take at least {math.ceil(100 * least / self.weights) / 100} bits "
                 f"a weight, which is over {request.bits:g}. Add a narrower one, such as INT3."
             )
-        self.draws = draws_for(count)
-        self.try_each = request.try_each or len(model.layers) <= _FEW_LAYERS
+        self.tried = len(model.layers) if request.try_each else layers_to_try(len(model.layers))
         passes = 1 + len(request.schemes) * (1 + request.activations) + len(request.keep_wide)
-        passes += (len(model.layers) if self.try_each else self.draws) + 3 * bool(request.bits)
+        passes += passes_for(model, count, self.tried) + 3 * bool(request.bits)
         self.passes = passes * len(self.scorer.windows)
 
     def steps(self, device: Device) -> Generator[None, None, Evaluation]:
@@ -117,7 +114,6 @@ class _Run:
             self.scorer.tokens,
             model.bytes({}),
             self.ranked_in.name,
-            self.try_each,
             tuple(prompt for prompt, _ in self.prompts),
             tuple(kept_wide),
             budget,
@@ -132,41 +128,26 @@ class _Run:
             "they are stored in."
         )
 
-    def _read(self, scorer: Scorer, size: int) -> Generator[None, None, Score]:
-        parts = []
-        for part in scorer.read():
-            parts.append(part)
-            yield
-        return score_of(parts, size)
-
     def _score(self, formats: LayerFormats, scorer: Scorer) -> Generator[None, None, Score]:
         with self.model.rounded(formats):
-            return (yield from self._read(scorer, self.model.bytes(formats)))
+            return (yield from scorer.score(self.model.bytes(formats)))
 
     def _described(self, scheme: Scheme, activations: bool) -> Generator[None, None, Score]:
         formats = self.model.all_in(scheme)
         with self.model.rounded(formats, activations):
-            score = yield from self._read(self.scorer, self.model.bytes(formats))
+            score = yield from self.scorer.score(self.model.bytes(formats))
             said = (self.model.predict(prompt.text, tokens) for prompt, tokens in self.prompts)
             return replace(score, predictions=tuple(said))
 
     def _ranked_layers(self) -> Generator[None, None, list[LayerDamage]]:
-        kl: dict[str, float | None] = {}
-        if self.try_each:
-            for name in self.model.layers:
-                kl[name] = (yield from self._score({name: self.ranked_in}, self.scorer)).kl
-        else:
-            estimate = DamageEstimate(self.model, self.ranked_in, self.draws)
-            for window in self.scorer.windows:
-                yield from estimate.read(window)
-            kl |= estimate.kl
+        kl, tried = yield from damage_by_layer(self.scorer, self.ranked_in, self.tried)
         layers = []
         for name, layer in self.model.layers.items():
-            damage, decibels = kl[name], self._decibels(name, self.ranked_in)
-            if damage is None or not math.isfinite(damage):
-                raise ValueError(f"{name} overflows in {self.ranked_in.name}. Leave that out.")
+            decibels = self._decibels(name, self.ranked_in)
             finite = decibels if math.isfinite(decibels) else None
-            layers.append(LayerDamage(name, damage, layer.original.numel(), finite))
+            layers.append(
+                LayerDamage(name, kl[name], layer.original.numel(), finite, name in tried)
+            )
         return sorted(layers, key=lambda layer: -layer.kl)
 
     def _decibels(self, name: str, scheme: Scheme) -> float:

@@ -100,6 +100,7 @@ class JobQueue:
         self._line: deque[Job] = deque()  # the first is running
         self._shared: OrderedDict[Hashable, Job] = OrderedDict()
         self._serving = False
+        self.in_this_process = False  # for `call`, where there are no visitors to hold up
 
     def submit(
         self,
@@ -146,6 +147,8 @@ class JobQueue:
 
         After `wait` seconds it raises TimeoutError. The run goes on, for whoever asks again.
         """
+        if self.in_this_process:
+            return function(*arguments)
         call = {"function": function, "arguments": arguments}
         job = self.submit(self, _ONCE, call, share_as)
         job.watch(self, lambda: True)

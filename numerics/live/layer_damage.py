@@ -3,11 +3,14 @@
 Rounding a layer adds a small error to its output. Draw a label for each token from the model's own
 odds, and take the gradient of its log-likelihood at that output. To second order, the KL divergence
 is half the mean square of gradient · error. One backward pass gives the gradients of every layer.
+
+That can be several times off where the damage is large, so the few worst are then really tried.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -15,8 +18,10 @@ from typing import Any
 import torch
 
 from numerics.live.language_model import LanguageModel
+from numerics.live.scoring import Scorer
 from numerics.scaling.schemes import Scheme
 
+_FEW_LAYERS = 24  # trying so many costs little more than estimating them
 MOST_DRAWS = 16
 _SAMPLES = 20_000  # tokens times draws
 # The errors of neighbouring tokens push the same way, so they are added before the square is
@@ -29,7 +34,37 @@ def draws_for(tokens: int) -> int:
     return min(max(_SAMPLES // tokens, 4), MOST_DRAWS)
 
 
-class DamageEstimate:
+def layers_to_try(count: int) -> int:
+    return count if count <= _FEW_LAYERS else max(2, count // 25)
+
+
+def passes_for(model: LanguageModel, tokens: int, tried: int) -> int:
+    return tried + (draws_for(tokens) if tried < len(model.layers) else 0)
+
+
+def damage_by_layer(
+    scorer: Scorer, scheme: Scheme, tried: int
+) -> Generator[None, None, tuple[dict[str, float], list[str]]]:
+    """Each layer's KL, and the layers that were tried. Yields after each pass through a window."""
+    model = scorer.model
+    kl = dict.fromkeys(model.layers, 0.0)
+    if tried < len(kl):
+        estimate = _Estimate(model, scheme, draws_for(scorer.tokens))
+        for window in scorer.windows:
+            yield from estimate.read(window)
+        kl = estimate.kl
+        del estimate  # it holds an error for every weight
+    worst = sorted(kl, key=lambda name: -kl[name])[:tried]
+    for name in worst:
+        with model.rounded({name: scheme}):
+            score = yield from scorer.score(model.bytes({name: scheme}))
+        kl[name] = math.inf if score.kl is None else score.kl
+    if broken := [name for name in kl if not math.isfinite(kl[name])]:
+        raise ValueError(f"{broken[0]} overflows in {scheme.name}. Rank in another format.")
+    return kl, worst
+
+
+class _Estimate:
     def __init__(self, model: LanguageModel, scheme: Scheme, draws: int) -> None:
         self.model, self._draws, self._tokens = model, draws, 0
         self._squares = dict.fromkeys(model.layers, 0.0)

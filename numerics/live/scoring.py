@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,12 +68,13 @@ class Scorer:
             self._surprises.append(surprise.cpu().double())
             yield
 
-    def read(self) -> Iterator[TokenScores]:
-        """The model as it is now, a window at a time."""
-        for window, original, surprise in zip(
-            self.windows, self._head_inputs, self._surprises, strict=True
-        ):
-            yield self._compare(window, original, surprise)
+    def score(self, size: int) -> Generator[None, None, Score]:
+        """Of the model as it is now, which takes `size` bytes. Yields after each window."""
+        parts = []
+        for each in zip(self.windows, self._head_inputs, self._surprises, strict=True):
+            parts.append(self._compare(*each))
+            yield
+        return score_of(parts, size)
 
     @torch.no_grad()
     def _compare(

@@ -74,6 +74,7 @@ class LayerDamage:
     kl: float  # with this layer alone rounded
     weights: int = 0
     decibels: float | None = None  # its weights' signal-to-noise; None if exact or unknown
+    tried: bool = False  # or else its KL is an estimate
 
     def __post_init__(self) -> None:
         if not 0 <= self.kl <= _MOST_KL:
@@ -121,7 +122,6 @@ class Evaluation:
     tokens: int = 0
     bytes: int = 0  # as the original is stored
     ranked_in: str = ""  # the format that the layers' damage is for
-    each_layer_tried: bool = False  # or else their damage is estimated
     prompts: tuple[Prompt, ...] = ()
     kept_wide: tuple[KeptWide, ...] = ()
     budget: Budget | None = None

@@ -12,7 +12,7 @@ from course.questions import QUESTION_NAMES, make_question, other_numbers
 from course.worksheet import LESSON_OF
 from numerics import parse_number
 
-NEW_IN_1_1 = ("why_fewer_bits", "mixed_precision", "integers")
+NEW_IN_1_1 = ("why_fewer_bits", "mixed_precision", "integers", "language_model")
 NAMES = [name for names in QUESTION_NAMES.values() for name in names]
 
 
@@ -50,7 +50,7 @@ def test_answers_agree_with_a_real_bf16_type():
 
 
 @pytest.mark.parametrize(
-    ("new", "digest"), [(False, "497486f153a361e5"), (True, "1d29657b95c2be10")]
+    ("new", "digest"), [(False, "497486f153a361e5"), (True, "bb07ed391836ec92")]
 )
 def test_released_questions_keep_their_answers(new, digest):
     """Saved answer files are marked by making their questions again."""

@@ -62,6 +62,7 @@ def test_an_article_is_light_and_leaves_no_marks(name):
         ("mixed_precision", "the gradient should be −0.02"),
         ("loss_scaling", "cdf(-0.53) is 30%"),
         ("weight_stalling", "On paper you get 11. In BF16 you get 4."),
+        ("language_model", "With odds of 1/2 and 1/8 it is 4, the square root of 2 × 8"),
         ("split_multiply", "519 × 3 becomes 520 × 3 = 1560"),
         ("tensor_cores", "The BF16 total sticks at 256"),
         ("timing", "20 + 4 × 100 = 420 µs"),

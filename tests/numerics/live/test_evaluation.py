@@ -149,7 +149,7 @@ def test_odds_and_continuations_match_a_plain_loop(tiny, evaluate, tmp_path):
 def test_the_estimate_of_each_layer_s_damage_is_near_the_truth(tiny, evaluate, monkeypatch):
     model, tokens = tiny
     monkeypatch.setattr(layer_damage, "MOST_DRAWS", 60)
-    monkeypatch.setattr("numerics.live.evaluation._FEW_LAYERS", 0)
+    monkeypatch.setattr(layer_damage, "_FEW_LAYERS", 0)
     options = "--tokens", 128, "--formats", "INT4", "--json"
     tried, estimated = (
         {x["name"]: x["kl"] for x in evaluate(*options, *more)["layers"]}
@@ -158,6 +158,7 @@ def test_the_estimate_of_each_layer_s_damage_is_near_the_truth(tiny, evaluate, m
     for name, kl in tried.items():
         assert kl == plain_loop(model, [tokens[:128]], {name: "INT4"})["kl"]
         assert estimated[name] == pytest.approx(kl, rel=0.5)
+    assert sum(estimated[name] == kl for name, kl in tried.items()) == 2
     assert list(estimated.values()) == sorted(estimated.values(), reverse=True)
 
 
