@@ -9,7 +9,7 @@ from pathlib import Path
 # A wheel keeps the app's packages beside this file, which is where Streamlit finds them too.
 sys.path.insert(0, str(Path(__file__).parent))
 
-from commands import compare, evaluate, exercises, report, serve
+from commands import compare, evaluate, exercises, export, report, serve
 from numerics import __version__
 from numerics.live import command as record
 
@@ -28,6 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         ("report", report, "say what each format does to the tensors in a file"),
         ("compare", compare, "find where two captured runs of one model part"),
         ("evaluate", evaluate, "measure what formats do to a language model"),
+        ("export", export, "write the course as a static site"),
         ("record", record, "time this computer's device and probe its precision"),
         ("exercises", exercises, "write the course's exercises as notebooks"),
     ):

@@ -1,7 +1,6 @@
 // Fills the page's empty <article>, and runs its small figures from frames that Python drew.
 export default function ({ data }) {
-  const unpacked = new Blob([data]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const content = new Response(unpacked).json();
+  const content = unpack(data);
   let isCurrent = true;
 
   async function fill() {
@@ -9,7 +8,7 @@ export default function ({ data }) {
     const article = document.querySelector("article:empty");
     if (!article || !isCurrent) return;
     article.innerHTML = html;
-    for (const figure of article.querySelectorAll("figure")) run(figure, decks[figure.dataset.deck]);
+    for (const figure of article.querySelectorAll("figure")) runFigure(figure, decks[figure.dataset.deck]);
   }
 
   // Following the link would add a step to the history and drop out of a hosted app's frame.
@@ -29,17 +28,4 @@ export default function ({ data }) {
     observer.disconnect();
     document.removeEventListener("click", scrollDown);
   };
-}
-
-function run(figure, deck) {
-  const slider = figure.querySelector("input");
-  const stage = figure.lastElementChild;
-  slider.oninput = () => {
-    const [label, frame] = deck[slider.value];
-    // It never shrinks, so the text below stays still while a reader drags to and fro.
-    stage.style.minHeight = stage.offsetHeight + "px";
-    figure.querySelector("label b").textContent = slider.ariaValueText = label;
-    stage.innerHTML = frame;
-  };
-  slider.oninput();
 }

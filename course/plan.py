@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from course.catalog import Link
+from course.poll_question import PollQuestion
 
 
 def presented(link: Link) -> Link:
@@ -20,7 +21,7 @@ class Step:
     ask: str = ""
     listen_for: str = ""
     links: Mapping[str, Link] = field(default_factory=dict)
-    poll: str = ""  # the name of the question that opens the step
+    poll: str | PollQuestion = ""  # opens the step: one of ours by name, or a teacher's own
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,11 @@ class Plan:
     summary: str
     before: str
     steps: tuple[Step, ...]
-    projected: (
-        bool  # a lecture, whose links open in presenter view; otherwise students do the steps
-    )
+    projected: bool  # a lecture's links open in presenter view. In a lab, students do the steps
+    text: str  # of the file that it was read from
 
     @property
-    def polls(self) -> list[str]:
+    def polls(self) -> list[str | PollQuestion]:
         return [step.poll for step in self.steps if step.poll]
 
     def timed(self) -> Iterator[tuple[int, Step]]:
@@ -46,7 +46,7 @@ class Plan:
         """Each cue and its words, in the order that the instructor needs them."""
         poll = ""
         if step.poll:
-            number = self.polls.index(step.poll) + 1
+            number = [each is step for each in self.steps if each.poll].index(True) + 1
             poll = f"Put up question {number}. Allow a minute to vote, then reveal."
         say, ask = ("Say", "Ask") if self.projected else ("Task", "Question")
         cues = {"Poll": poll, say: step.say, ask: step.ask, "Listen for": step.listen_for}

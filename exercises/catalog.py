@@ -10,6 +10,13 @@ class Exercise:
     title: str
     task: str
 
+    @property
+    def invitation(self) -> str:
+        return (
+            f"**{self.title}.** {self.task} The notebook checks your code, and says where it goes "
+            "wrong. Open it in Jupyter, or upload it to Google Colab."
+        )
+
     def file_name(self, solved: bool = False) -> str:
         return f"{EXERCISES.index(self) + 1}_{self.name}{'_solution' if solved else ''}.ipynb"
 

@@ -53,7 +53,7 @@ def lesson() -> None:
             "Format", "format", list(FORMATS), "bf16", on_change=keep_value
         )
         reading = controls.text(
-            "A number to store",
+            "A number to store, or click a bit",
             "value",
             EXAMPLE,
             partial(read_value_or_code, fmt=fmt),
@@ -187,7 +187,7 @@ def design_your_own(value: Number) -> None:
 
 shell.open_page(
     "bit_layouts",
-    "A float is a number with a fractional part, packed into a few bits. Click one to flip it.",
+    "A float is a number with a fractional part, packed into a few bits.",
 )
 lesson()
 shell.close_lesson(

@@ -6,11 +6,11 @@ from functools import partial
 import streamlit as st
 
 from course.catalog import Link
-from course.plans import LAB, LECTURE
+from course.plans import LAB, LECTURE, QUANTISATION
 from course.worksheet import make_worksheet
 from ui import controls, navigation, shell
 from ui.classroom import poll_remote, poll_screens
-from ui.classroom.plans import show_plan
+from ui.classroom.plans import own_plan, show_plan, your_plan
 from ui.classroom.poll_setup import live_poll
 from ui.classroom.worksheet_instructor import worksheets
 from ui.classroom.worksheet_student import worksheet
@@ -18,6 +18,11 @@ from ui.classroom.worksheet_student import worksheet
 
 def student_worksheet(code: str) -> None:
     worksheet(make_worksheet(code, st.query_params.get("lessons", "").split(",")))
+
+
+def polls() -> None:
+    plans = {"Lecture plan": LECTURE, "Second lecture": QUANTISATION, "Your plan": own_plan()}
+    live_poll({label: plan.polls for label, plan in plans.items() if plan and plan.polls})
 
 
 # The parameter in a handed-out link, and the title and the screen that it leads to.
@@ -29,9 +34,11 @@ SCREENS: dict[str, tuple[str, Callable[[str], None]]] = {
 }
 TABS: dict[str, Callable[[], None]] = {
     "Lecture": partial(show_plan, LECTURE),
+    "Second lecture": partial(show_plan, QUANTISATION),
     "Lab": partial(show_plan, LAB),
+    "Your plan": your_plan,
     "Worksheets": worksheets,
-    "Live poll": partial(live_poll, {"Lecture plan": LECTURE.polls}),
+    "Live poll": polls,
 }
 
 
@@ -48,7 +55,9 @@ def handed_out(parameter: str) -> None:
 
 
 def for_instructors() -> None:
-    shell.open_page("classroom", "All that a lecture and a lab need, and nobody needs an account.")
+    shell.open_page(
+        "classroom", "All that two lectures and a lab need, and nobody needs an account."
+    )
     controls.tabs("classroom_tab", TABS)
 
 

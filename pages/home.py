@@ -4,7 +4,7 @@ from itertools import groupby
 
 import streamlit as st
 
-from course.catalog import CHIP, CORE, LESSONS, PAGES, WORK, Link, Page
+from course.catalog import ABOUT_PART, CORE, LESSONS, PAGES, Link, Page
 from numerics.training.runs import STEPS, STEPS_PER_FRAME
 from ui import controls, navigation, shell, stage
 from ui.lessons.home import cards, scene
@@ -12,11 +12,6 @@ from ui.markup import tag
 
 MINUTES_A_LESSON = 20
 CORE_LESSONS = sum(page.part == CORE for page in LESSONS)
-ABOUT = {
-    CORE: "Read these in order. Each builds on the one before.",
-    CHIP: "How the hardware does it. Take these after the core path.",
-    WORK: "Try it all on a real network, and on your own numbers.",
-}
 
 
 @st.fragment
@@ -62,8 +57,8 @@ stage.send_frames()
 if not shell.presenting():
     for place, (part, pages) in enumerate(groupby(PAGES.values(), lambda page: page.part)):
         st.header(part, anchor=False)
-        if part in ABOUT:
-            st.html(tag("p", ABOUT[part]))
+        if part in ABOUT_PART:
+            st.html(tag("p", ABOUT_PART[part]))
         with st.container(horizontal=True, key=f"map_{place}"):
             for page in pages:
                 card(page)

@@ -22,6 +22,7 @@ from ui.markup import Html, rich, tag, with_tooltips
 from ui.scene import Scene, drawing, packed
 
 N = TypeVar("N", bound=float | Fraction)
+Deck = list[tuple[str, Html]]  # every stop's label and frame
 LESSONS = Path(__file__).with_name("lessons")
 
 _INSIDE_A_NUMBER = re.compile(r"(?<=\d) (?=× 10\D|[GT]B|dB|µs|ms)|(?<=×) (?=10[^\d ])")
@@ -50,7 +51,7 @@ class Figure:
 @dataclass(frozen=True)
 class Article:
     html: Html
-    decks: list[list[tuple[str, Html]]]  # for each figure, every stop's label and frame
+    decks: list[Deck]  # for each figure
 
 
 def counting(first: int, last: int, step: int = 1) -> dict[str, int]:
@@ -67,21 +68,27 @@ def build_article(name: str) -> bytes:
     return packed([article.html, article.decks])
 
 
-def write_article(name: str) -> Article:
+def write_article(name: str, drawn: bool = False) -> Article:
+    """If `drawn`, each figure holds its first frame, and needs no script to be seen."""
     # Only the worker writes articles, so the server does without these.
     from jinja2 import Environment, StrictUndefined
 
     lesson = import_module(f"ui.lessons.{name}.figures")
-    decks: list[list[tuple[str, Html]]] = []
+    decks: list[Deck] = []
+    places: list[Html] = []
 
     def place(key: str) -> str:
         figure = lesson.FIGURES[key]
         decks.append([(label, _frame(figure.draw(at))) for label, at in figure.stops.items()])
-        return _control(figure, len(decks) - 1)
+        start = list(figure.stops).index(figure.start) if figure.start else 0
+        places.append(slider_figure(figure.control, decks, start, drawn))
+        return f"<figure {len(places) - 1}></figure>"  # Markdown must not read what is inside
 
     templates = Environment(undefined=StrictUndefined, finalize=_as_read)
     template = templates.from_string((LESSONS / name / "article.md").read_text("utf-8"))
-    return Article(_typeset(template.render(_HELPERS | vars(lesson), figure=place)), decks)
+    html = _typeset(template.render(_HELPERS | vars(lesson), figure=place))
+    filled = re.sub(r"<figure (\d+)></figure>", lambda found: places[int(found[1])], html)
+    return Article(Html(filled), decks)
 
 
 def _as_read(value: object) -> object:
@@ -96,17 +103,12 @@ def _frame(scene: Scene) -> Html:
     return tag("div", drawing(scene.picture, scene.alt), caption, origin)
 
 
-def _control(figure: Figure, number: int) -> Html:
-    labels = list(figure.stops)
-    slider = tag(
-        "input",
-        type="range",
-        max=len(labels) - 1,
-        value=labels.index(figure.start) if figure.start else 0,
-        aria_label=figure.control,
-    )
-    control = tag("label", tag("span", f"{figure.control}: ", tag("b")), slider)
-    return tag("figure", control, tag("div"), data_deck=number)
+def slider_figure(control: str, decks: list[Deck], start: int, drawn: bool) -> Html:
+    """For the last of the decks. assets/figure.js runs it."""
+    label, frame = decks[-1][start] if drawn else ("", "")
+    slider = tag("input", type="range", max=len(decks[-1]) - 1, value=start, aria_label=control)
+    above = tag("label", tag("span", f"{control}: ", tag("b", label)), slider)
+    return tag("figure", above, tag("div", frame), data_deck=len(decks) - 1)
 
 
 def _typeset(markdown: str) -> Html:

@@ -18,7 +18,7 @@ class Html(str):
         return self
 
 
-def tag(name: str, *children: object, **attributes: object) -> Html:
+def tag(name: str, /, *children: object, **attributes: object) -> Html:
     """`tag("td", 3, class_="x", aria_label="y")`. An attribute that is None is left out."""
     # Plain loops, because a slider's frames call this thousands of times.
     markup = "<" + name
@@ -28,7 +28,7 @@ def tag(name: str, *children: object, **attributes: object) -> Html:
     markup += ">"
     for child in children:
         markup += child if isinstance(child, Html) else escape(str(child))
-    return Html(markup if name in ("img", "input") else f"{markup}</{name}>")
+    return Html(markup if name in ("img", "input", "link", "source") else f"{markup}</{name}>")
 
 
 @cache  # bounded by the names in the source
@@ -134,6 +134,6 @@ def plain(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     """Protect a visitor's text in anything that Streamlit reads as Markdown."""
-    # Bare addresses and :shortcodes: are found after escapes are removed, so break those up too.
-    text = re.sub(r"(?i)(:(?=\S)|@|www)", "\\1\u2060", " ".join(text.split()))
+    # Addresses, arrows and :shortcodes: are found after escapes are removed, so break them up.
+    text = re.sub(r"(?i)(:(?=\S)|@|www|[-<>~](?=[-=>]))", "\\1\u2060", " ".join(text.split()))
     return re.sub(r"([\\`*_{}\[\]<>#|~$&!])", r"\\\1", text)

@@ -7,7 +7,8 @@ import streamlit as st
 from course.question import Question
 from course.questions import QUESTION_NAMES, make_question, other_numbers
 from ui import navigation
-from ui.markup import rich, tag
+from ui.markup import Html, rich, tag
+from ui.scene import finding
 
 
 @st.fragment
@@ -32,9 +33,16 @@ def self_check(lesson: str) -> None:
 
 def explain(question: Question, reply: str = "") -> None:
     """The answer, why, and a link to the state that shows it."""
-    answer = f"{reply} The answer is **{question.label(question.answer)}**. {question.why}"
-    st.html(tag("p", rich(answer), class_="pl-finding", role="status"))
+    st.html(answer(question, reply))
     navigation.link(question.link, "See it in the lesson", "visibility")
+
+
+def answer(question: Question, reply: str) -> Html:
+    return finding(f"{reply} The answer is **{question.label(question.answer)}**. {question.why}")
+
+
+def reply_to(question: Question, given: float) -> str:
+    return ("" if question.is_right(given) else "**Not quite.** ") + question.reply_to(given)
 
 
 def _ask(name: str) -> None:
@@ -56,8 +64,7 @@ def _ask(name: str) -> None:
         wrap=True,
     )
     if given is not None:
-        verdict = "" if question.is_right(values[given]) else "**Not quite.** "
-        explain(question, verdict + question.reply_to(values[given]))
+        explain(question, reply_to(question, values[given]))
         again = {slot: (other_numbers(name, itertools.count(seed + 1), question)[0], None)}
         st.button(
             "Ask me with other numbers", key=f"again_{name}", on_click=state.update, args=[again]

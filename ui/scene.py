@@ -68,6 +68,6 @@ def draw_frames(
     return packed([frame(draw(**{**settings, moving: stop}), key) for stop in stops])
 
 
-def packed(content: object) -> bytes:
+def packed(content: object, level: int = 4) -> bytes:
     """Frames are nearly alike, so they shrink tenfold. The browser unpacks them by itself."""
-    return zlib.compress(json.dumps(content, ensure_ascii=False).encode(), 4)
+    return zlib.compress(json.dumps(content, ensure_ascii=False).encode(), level)

@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
 
 import streamlit as st
 
@@ -12,14 +11,15 @@ from course.catalog import LESSONS, PAGES, Link
 from course.questions import QUESTION_NAMES
 from exercises.catalog import EXERCISE_OF, Exercise
 from exercises.notebooks import MIME_TYPE, notebook_bytes
-from ui import controls, navigation, palette, quiz, scene, stage
+from ui import controls, navigation, quiz, scene, stage
 from ui.article import build_article
 from ui.chores import in_worker
+from ui.common.styles import page_styles, scripts
 from ui.markup import Html, rich, tag
-from ui.paths import ASSETS
 from ui.streamlit_internals import Container
 
-_ARTICLE_SCRIPT = (ASSETS / "article.js").read_text("utf-8")
+PRESETS_SHOWN = "_presets"
+_ARTICLE_SCRIPT = scripts("article.js", "figure.js")
 _article = in_worker(build_article, remember=len(LESSONS))
 _notebook = in_worker(notebook_bytes, remember=len(EXERCISE_OF))
 
@@ -49,7 +49,7 @@ def open_page(name: str, why: str) -> None:
 
 def dress(name: str) -> None:
     navigation.ensure_navigation()
-    st.html(_styles(name, presenting()))
+    st.html(page_styles(name, presenting()))
     with st.container(key="presenting" if presenting() else "shell_script"):
         st.html(_script(), unsafe_allow_javascript=True)
 
@@ -96,6 +96,7 @@ def try_this(
     """
     if presenting():
         return
+    st.session_state[PRESETS_SHOWN] = key, presets  # for the book
     touched = {name for preset in presets for name in preset.settings} | set(also_reset)
 
     def settings(preset: Preset, names: Iterable[str] = ()) -> dict[str, object]:
@@ -150,7 +151,7 @@ def in_your_code(snippet: str, switch: str, switch_code: str) -> None:
         return
     st.header("In your code", anchor=False)
     st.code(textwrap.dedent(snippet).strip(), wrap_lines=True)
-    prose(switch)
+    st.html(tag("div", tag("p", rich(switch), class_="pl-prose"), class_="pl-switch"))
     st.code(textwrap.dedent(switch_code).strip(), language="py", wrap_lines=True)
 
 
@@ -178,10 +179,7 @@ def close_lesson(name: str, takeaways: Sequence[str], sources: Mapping[str, str]
 
 def _offer(exercise: Exercise) -> None:
     st.header("Write it yourself", anchor=False)
-    prose(
-        f"**{exercise.title}.** {exercise.task} The notebook checks your code, and says where it "
-        "goes wrong. Open it in Jupyter, or upload it to Google Colab."
-    )
+    prose(exercise.invitation)
     st.download_button(
         "Download the notebook",
         partial(_notebook, exercise),
@@ -193,24 +191,8 @@ def _offer(exercise: Exercise) -> None:
     )
 
 
-@cache  # bounded by the number of pages
-def _styles(page: str, projected: bool) -> Html:
-    colours = "".join(f"--pl-{name}:{colour};" for name, colour in palette.CSS_COLOURS.items())
-    shared, ui = ASSETS / "styles", Path(__file__).parent
-    sheets = [
-        shared / "shell.css",
-        shared / "streamlit.css",
-        shared / "article.css",
-        *sorted(ui.glob("common/*.css")),
-    ]
-    sheets += [*ui.glob(f"{page}/style.css"), *ui.glob(f"lessons/{page}/style.css")]
-    if projected:
-        sheets.append(shared / "presenter.css")
-    rules = "".join(sheet.read_text("utf-8") for sheet in sheets)
-    return Html(f"<style>:root{{{colours}}}{rules}</style>")
-
-
 @cache
 def _script() -> Html:
-    scripts = ((ASSETS / name).read_text("utf-8") for name in ("streamlit.js", "save_png.js"))
-    return Html("".join(f"<script>{script}</script>" for script in scripts))
+    return Html(
+        "".join(f"<script>{scripts(name)}</script>" for name in ("streamlit.js", "save_png.js"))
+    )

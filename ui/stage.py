@@ -21,7 +21,7 @@ from ui.paths import ASSETS
 from ui.scene import Scene, draw_frames, frame
 
 _SCRIPT = (ASSETS / "stage.js").read_text("utf-8")
-_ORDERS = "_frame_orders"
+ORDERS = "_frame_orders"
 # The visitor's next move waits behind this. If the frames take longer, the browser asks again.
 _PATIENCE_SECONDS = 0.15
 _LONGEST_LINE = 4  # beyond this the worker is behind, and sliders just answer when let go
@@ -42,7 +42,7 @@ def show(
         name = hashlib.blake2b(described.encode(), digest_size=8).hexdigest()
         sliders[slider] = place, name
         orders[name] = draw, key, others, moving, stops
-    st.session_state[_ORDERS] = orders
+    st.session_state[ORDERS] = orders
     body = tag("div", frame(scene, key), class_="pl-scene", data_sliders=json.dumps(sliders))
     figures.html(body, key, scene.rows)
     return scene
@@ -60,7 +60,7 @@ def send_frames() -> None:
 
 def _deck(name: str) -> bytes:
     """Nothing, if the scene has changed or the frames are not ready yet."""
-    order = st.session_state.get(_ORDERS, {}).get(name)
+    order = st.session_state.get(ORDERS, {}).get(name)
     if order is None:
         return b""
     with _decks_lock:

@@ -25,7 +25,7 @@ TOUR = (
 
 
 def test_only_one_sheet_one_script_and_one_module_know_streamlit_s_insides():
-    private = rf"{HOOK}|{WRAPPER}|(from|import) streamlit\.|\bst\._"
+    private = rf"{HOOK}|{WRAPPER}|(from|import) streamlit\.(?!testing)|\bst\._"
     files = [path for kind in ("*.py", "*.css", "*.js") for path in source_files(kind)]
     assert {path for path in files if re.search(private, path.read_text("utf-8"))} == {
         SHEET,

@@ -2,15 +2,16 @@ import re
 
 import pytest
 
-from course.plans import LAB, LECTURE
-from course.worksheet import LESSON_OF, make_worksheet
+from course.catalog import Link
+from course.plans import LAB, LECTURE, QUANTISATION
+from course.worksheet import make_worksheet
 from tests.helpers import open_page, page_text, rerun
 from ui.classroom import printable
 from ui.classroom.poll_rooms import rooms
 
 LINKS = {
     f"{kind}: {step.title}: {label}": link
-    for kind, plan in {"lecture": LECTURE, "lab": LAB}.items()
+    for kind, plan in {"lecture": LECTURE, "lecture 2": QUANTISATION, "lab": LAB}.items()
     for step in plan.steps
     for label, link in plan.links(step).items()
 }
@@ -24,17 +25,18 @@ QUOTED = {
     "Stalls at 4": "stalls at 4",
     "Never moves": "never moves from 1",
     "64 loads against 1": "64 loads",
+    "Too big": "does not fit one H100: it needs 2",
+    "Only two": r"[5-9]\d\.\d% become zero",
     "In E4M3": "no scale",
     "BF16 and its remedies": r"BF16 pure has [\d.]+ times the loss of BF16 master",
 }
 
 
 def test_the_plans_take_the_time_that_they_promise():
-    for plan, minutes in ((LECTURE, 75), (LAB, 90)):
+    for plan, minutes in ((LECTURE, 75), (QUANTISATION, 75), (LAB, 90)):
         start, last = list(plan.timed())[-1]
         assert start + last.minutes == minutes
         assert f"{minutes} minutes" in plan.summary
-    assert set(LECTURE.polls) <= LESSON_OF.keys()
     assert QUOTED.keys() <= {name.rpartition(": ")[2] for name in LINKS}
 
 
@@ -51,13 +53,16 @@ def test_each_link_opens_in_the_state_that_it_names(name):
         else:
             control = app.get_by_key(key)
             assert control.proto.query_param_key == key
-            assert control.value in (value, [value])
+            shown = Link("", {key: control.value}).query[key]
+            assert shown in (link.query[key], [value])
     assert "not recorded" not in page_text(app)
     if quoted := QUOTED.get(name.rpartition(": ")[2]):
         assert re.search(quoted, page_text(app))
 
 
-@pytest.mark.parametrize(("tab", "plan"), [("Lecture", LECTURE), ("Lab", LAB)])
+@pytest.mark.parametrize(
+    ("tab", "plan"), [("Lecture", LECTURE), ("Second lecture", QUANTISATION), ("Lab", LAB)]
+)
 def test_presenter_view_keeps_the_questions_and_hides_their_answers(tab, plan):
     notes = page_text(open_page("classroom", classroom_tab=tab))
     projected = page_text(open_page("classroom", classroom_tab=tab, present="true"))
@@ -65,6 +70,24 @@ def test_presenter_view_keeps_the_questions_and_hides_their_answers(tab, plan):
         assert step.listen_for in notes
         assert step.listen_for not in projected
         assert step.ask.replace("`", "") in projected
+
+
+def test_a_teacher_s_plan_is_loaded_shown_as_text_and_polled():
+    app = open_page("classroom", classroom_tab="Your plan")
+    plan = (
+        "Version: 1\nTitle: Mine\nStep: <img src=x>\nMinutes: 5\nPoll: More range? | FP16 | *BF16"
+    )
+    for text in plan, plan.replace("5", "five"):
+        app.file_uploader[0].set_value(("week3.txt", text.encode(), "text/plain"))
+        assert "<img src=x>" in page_text(rerun(app))  # a mistake leaves the last good plan
+    assert "Line 4" in app.error[0].value
+    assert not any("<img src=x" in element.proto.body for element in app.get("html"))
+    assert "Mine" not in page_text(open_page("classroom", classroom_tab="Your plan"))
+
+    polls = open_page("classroom", classroom_tab="Live poll")
+    polls.session_state["_own_plan"] = app.session_state["_own_plan"]
+    rerun(polls).get_by_key("poll_from").set_value("Your plan")
+    assert rerun(polls).button(key="open_room").label == "Open a room with 1 question"
 
 
 def test_the_link_that_is_handed_out_names_the_class_and_the_lessons():

@@ -11,9 +11,12 @@ from ui.markup import Html, rich, tag
 PRACTICE = "This is for practice: anyone can compute the answers, so it cannot serve as an exam."
 
 
-def document(title: str, *body: Html) -> str:
+def document(title: str, *body: Html, styles: str = "") -> str:
+    """`styles` are those of any figures in it."""
     rules = Html(Path(__file__).with_suffix(".css").read_text("utf-8"))
-    head = tag("head", Html('<meta charset="utf-8">'), tag("title", title), tag("style", rules))
+    head = tag(
+        "head", Html('<meta charset="utf-8">'), tag("title", title), styles, tag("style", rules)
+    )
     return "<!doctype html>" + tag("html", head, tag("body", *body), lang="en")
 
 
