@@ -1,7 +1,7 @@
 """A class on one server: each student sits on a lesson and drags its slider every three seconds.
 
 python -m benchmarks.classroom 100 200 300     # class sizes
-python -m benchmarks.classroom 100 --busy      # while others time, train and upload
+python -m benchmarks.classroom 100 --busy      # while others time, train, upload and prompt
 python -m benchmarks.classroom 100 --soak 20   # minutes of students coming and going
 python -m benchmarks.classroom 200 --replicas 2   # behind the proxy
 """
@@ -12,6 +12,7 @@ import io
 import random
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,6 +77,12 @@ async def upload(url: str) -> Visitor:
     return visitor
 
 
+async def prompt(url: str) -> Visitor:
+    visitor = await Visitor.arrive(url, "language_model?model_tab=Try+your+own+prompt")
+    await visitor.press("run_")
+    return visitor
+
+
 async def keep_busy(session: Session, start_work: Callable[[str], Awaitable[Visitor]]) -> None:
     while not session.over:
         visitor = await start_work(session.url)
@@ -88,21 +95,31 @@ async def keep_busy(session: Session, start_work: Callable[[str], Awaitable[Visi
 
 
 def megabytes(server: Server) -> tuple[float, float]:
-    """Resident memory of the server alone or the largest replica, and of everything."""
+    """Resident memory of the server alone or the largest replica, and what all of it takes.
+
+    That counts each page once, however many of the processes share it, as a container's cap does.
+    """
     first = psutil.Process(server.pid)
     everything = first, *first.children(recursive=True)
     alone = max(process.memory_info().rss for process in replicas_of(server).values() or [first])
-    return alone / 1e6, sum(process.memory_info().rss for process in everything) / 1e6
+    return alone / 1e6, sum(map(_own_share, everything)) / 1e6
+
+
+def _own_share(process: psutil.Process) -> int:
+    with suppress(psutil.NoSuchProcess):
+        memory = process.memory_full_info()
+        return int(getattr(memory, "pss", memory.rss))  # only Linux can divide shared pages up
+    return 0
 
 
 async def teach(server: Server, size: int, busy: bool, soak_minutes: float) -> None:
     start = time.monotonic() + ARRIVAL + 5
     session = Session(server.url, start, start + (60 * soak_minutes or 45))
     work = [student(session, seat, 20 if soak_minutes else 1000) for seat in range(size)]
-    work += [keep_busy(session, task) for task in (time_a_sweep, train, upload) if busy]
+    work += [keep_busy(session, task) for task in (time_a_sweep, train, upload, prompt) if busy]
     everyone, memory, spent = asyncio.gather(*work), [], []
     while not everyone.done():
-        await asyncio.sleep(1)
+        await asyncio.sleep(0.5)
         memory.append(megabytes(server))
         if session.start < time.monotonic() < session.end:
             spent.append((time.monotonic(), cpu_seconds(server)))
@@ -117,7 +134,7 @@ async def teach(server: Server, size: int, busy: bool, soak_minutes: float) -> N
         f"{cpu / seconds:.2f} of a core"
     )
     if soak_minutes:
-        print("Server MB, every two minutes:", *(f"{alone:.0f}" for alone, _ in memory[120::120]))
+        print("Server MB, every two minutes:", *(f"{alone:.0f}" for alone, _ in memory[240::240]))
 
 
 def main() -> None:

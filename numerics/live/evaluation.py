@@ -72,7 +72,9 @@ class _Run:
         narrowest = min(request.schemes, key=lambda scheme: model.bytes(model.all_in(scheme)))
         self.ranked_in = request.rank_in or narrowest
         self.weights = sum(layer.original.numel() for layer in model.layers.values())
-        self.prompts = [model.prompted(checked_prompt(prompt)) for prompt in request.prompts]
+        self.originals = {
+            text: model.continued(text) for text in map(checked_prompt, request.prompts)
+        }
         self.choices = list(dict.fromkeys([*request.schemes, self.ranked_in, SCHEMES["INT8"]]))
         self.bits = np.array([[x.bits(s) for s in self.choices] for x in model.layers.values()])
         if request.bits and request.bits * self.weights < (least := self.bits.min(axis=1).sum()):
@@ -114,7 +116,7 @@ class _Run:
             self.scorer.tokens,
             model.bytes({}),
             self.ranked_in.name,
-            tuple(prompt for prompt, _ in self.prompts),
+            tuple(original.as_original(text) for text, original in self.originals.items()),
             tuple(kept_wide),
             budget,
             tuple(filter(None, [device.fallback, self._coverage()])),
@@ -136,7 +138,10 @@ class _Run:
         formats = self.model.all_in(scheme)
         with self.model.rounded(formats, activations):
             score = yield from self.scorer.score(self.model.bytes(formats))
-            said = (self.model.predict(prompt.text, tokens) for prompt, tokens in self.prompts)
+            said = (
+                self.model.continued(text).prediction(original.candidates)
+                for text, original in self.originals.items()
+            )
             return replace(score, predictions=tuple(said))
 
     def _ranked_layers(self) -> Generator[None, None, list[LayerDamage]]:

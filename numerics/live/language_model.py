@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import torch
 from transformers import GenerationConfig
 from transformers.pytorch_utils import Conv1D
 
-from numerics.measurements.evaluation import Prediction, Prompt
+from numerics.experiments.predictions import NEW_TOKENS, Continued
 from numerics.scaling.schemes import Scheme
-
-CANDIDATES, NEW_TOKENS = 5, 20
 
 LayerFormats = Mapping[str, Scheme]  # by layer. The others stay as they are
 
@@ -86,39 +85,18 @@ class LanguageModel:
     def encode(self, text: str) -> torch.Tensor:
         return torch.tensor(self.tokenizer(text, verbose=False)["input_ids"], dtype=torch.long)
 
-    def prompted(self, text: str) -> tuple[Prompt, list[int]]:
-        """What the model says as it is now, and the ids of its likeliest next tokens."""
-        odds, continuation = self._continued(text)
-        likeliest = odds.topk(min(CANDIDATES, len(odds))).indices.tolist()
-        candidates = tuple(self.tokenizer.decode([token]) for token in likeliest)
-        return Prompt(text, candidates, _prediction(odds[likeliest], continuation)), likeliest
-
-    def predict(self, text: str, candidates: Sequence[int]) -> Prediction:
-        odds, continuation = self._continued(text)
-        return _prediction(odds[list(candidates)], continuation)
-
     @torch.no_grad()
-    def _continued(self, text: str) -> tuple[torch.Tensor, tuple[str, ...]]:
-        """The odds of the first new token, and the text that each new token adds."""
-        tokens = self.encode(text).tolist()
-        if not 0 < len(tokens) <= self.context - NEW_TOKENS:
-            most = self.context - NEW_TOKENS
+    def continued(self, text: str) -> Continued:
+        """By the model as it is now, always taking the likeliest token."""
+        tokens, most = self.encode(text).tolist(), self.context - NEW_TOKENS
+        if not 0 < len(tokens) <= most:
             raise ValueError(f"This model takes a prompt of 1 to {most} tokens, not {len(tokens)}.")
         row = torch.tensor([tokens], device=self.network.device)
         output = self.network.generate(row, attention_mask=torch.ones_like(row))
-        pieces, said = [], self.tokenizer.decode(tokens)
-        for count, logits in enumerate(output.logits, len(tokens) + 1):
-            if not logits.isfinite().all():
-                break
-            # A token may be part of a character, which is no text until the rest has come.
-            whole = self.tokenizer.decode(output.sequences[0, :count]).rstrip("\ufffd")
-            pieces.append(whole[len(said) :])
-            said = max(said, whole, key=len)
-        return output.logits[0][0].softmax(-1).cpu(), tuple(pieces)
-
-
-def _prediction(odds: torch.Tensor, continuation: tuple[str, ...]) -> Prediction:
-    return Prediction(tuple(round(share, 6) for share in odds.nan_to_num().tolist()), continuation)
+        sound = sum(1 for _ in takewhile(lambda logits: logits.isfinite().all(), output.logits))
+        new = output.sequences[0, len(tokens) :][:sound].tolist()
+        odds = output.logits[0][0].softmax(-1).cpu().numpy()
+        return Continued(tokens, new, odds, self.tokenizer.decode)
 
 
 def _set_weight(module: Any, values: torch.Tensor) -> None:

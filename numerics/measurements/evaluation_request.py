@@ -10,7 +10,6 @@ from numerics.scaling.schemes import EVERY_SCHEME, Scheme
 DEFAULT_FORMATS = ("BF16", "INT8", "FP8 per row", "MXFP8", "MXFP6", "INT4", "NF4", "NVFP4", "MXFP4")
 DEFAULT_TEXT = Path(__file__).with_name("alice.txt")
 DEFAULT_TEXT_NAME = "Alice's Adventures in Wonderland (Lewis Carroll, public domain)"
-SMALL_MODEL = "EleutherAI/pythia-14m"  # the only one that a visitor can run
 FEWEST_TOKENS, MOST_TOKENS = 16, 1_000_000
 LONGEST_PROMPT = 500  # characters
 

@@ -55,17 +55,6 @@ class Table:
     empty_lines: list[int]  # below the top, with only separators; filled as the rows are read
 
 
-def parse_rows(text: str, most: int = MAX_TYPED_LENGTH) -> list[list[Number]]:
-    """One list for each line or inner bracket. ValueError names the cell that cannot be read.
-
-    Titles, headers, row labels and empty rows are passed over. Rows may differ in length.
-    """
-    rows, decimal_mark = typed_cells(text)
-    if (count := sum(map(len, rows))) > most:
-        raise ValueError(f"That is {count:,} cells, and the limit is {most:,} numbers.")
-    return [[read_cell(cell, decimal_mark) for cell in row] for row in rows]
-
-
 def parse_numbers(text: str, most: int) -> list[Number]:
     """From one to `most` numbers, in reading order."""
     rows, decimal_mark = typed_cells(text)
@@ -77,6 +66,10 @@ def parse_numbers(text: str, most: int) -> list[Number]:
 
 
 def typed_cells(text: str) -> tuple[list[list[str]], str]:
+    """The cells of each line or inner bracket, and their decimal mark.
+
+    Titles, headers, row labels and empty rows are passed over. Rows may differ in length.
+    """
     if len(text) > MAX_TYPED_LENGTH:
         raise ValueError(f"That is too much text: the limit is {MAX_TYPED_LENGTH:,} characters.")
     text = text.replace("\ufeff", "")

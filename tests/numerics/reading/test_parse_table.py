@@ -4,13 +4,15 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from numerics.reading.parse_table import MAX_TYPED_LENGTH, parse_numbers, parse_rows
+from numerics.reading.parse_table import MAX_TYPED_LENGTH, parse_numbers, typed_cells
+from numerics.reading.separators import read_cell
 
 MATRIX = [[0.5, -1.25], [3.0, 0.125]]
 
 
 def floats(text):
-    return [[float(number) for number in row] for row in parse_rows(text)]
+    rows, mark = typed_cells(text)
+    return [[float(read_cell(cell, mark)) for cell in row] for row in rows]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def prompt(fmt: str, activations: bool) -> None:
     except ValueError as error:
         controls.problem(str(error))
         return
-    target = "numerics.live.own_prompt:answer_frames"
+    target = "numerics.experiments.own_prompt:answer_frames"
     live.panel("own_prompt", f"Continue it in {fmt}", target, arguments, partial(_answer, fmt))
 
 

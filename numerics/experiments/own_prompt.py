@@ -3,39 +3,50 @@
 from __future__ import annotations
 
 import io
+import json
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
 from tqdm import tqdm
 
-from numerics.live.device import Device
-from numerics.live.language_model import NEW_TOKENS, LanguageModel
-from numerics.live.model_files import load_language_model
+from numerics.experiments.predictions import NEW_TOKENS, Continued
+from numerics.experiments.small_model import SmallModel
 from numerics.measurements.evaluation import Answering
-from numerics.measurements.evaluation_request import SMALL_MODEL, checked_prompt
+from numerics.measurements.evaluation_request import checked_prompt
+from numerics.reading.tensor_files import load_tensors
 from numerics.scaling.schemes import get_scheme
 
-_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
+SMALL_MODEL = "EleutherAI/pythia-14m"  # the only one that a visitor can run
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
 def answer_frames(prompt: str, scheme: str, activations: bool) -> Iterator[Answering]:
-    """The last frame has the answer. Nothing of the prompt is kept."""
-    prompt = checked_prompt(prompt)
-    model = _loaded((yield from _fetched()))
-    original, candidates = model.prompted(prompt)
-    with model.rounded(model.all_in(get_scheme(scheme)), activations):
-        rounded = model.predict(prompt, candidates)
-    yield Answering(1.0, original, rounded)
+    """The last frame has the answer. Nothing stays in memory for the next job."""
+    prompt, folder = checked_prompt(prompt), (yield from _fetched())
+    config = json.loads((folder / "config.json").read_bytes())
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    stored = load_tensors(folder / "model.safetensors")
+    weights = {name: stored.pop(name).astype(np.float32) for name in list(stored)}
+    tokens = tokenizer.encode(prompt).ids
 
+    def continued(model: SmallModel) -> Continued:
+        steps = list(islice(model.likeliest(tokens), NEW_TOKENS))
+        new, end = [token for token, _ in steps], config["eos_token_id"]
+        odds = steps[0][1] if steps else np.zeros(config["vocab_size"])
+        decode = partial(tokenizer.decode, skip_special_tokens=False)
+        return Continued(tokens, new[: new.index(end) + 1] if end in new else new, odds, decode)
 
-@cache
-def _loaded(folder: Path) -> LanguageModel:
-    return load_language_model(str(folder), Device("cpu", "CPU"), NEW_TOKENS)
+    original = continued(SmallModel(config, weights))
+    rounded = continued(SmallModel(config, weights, get_scheme(scheme), activations))
+    yield Answering(1.0, original.as_original(prompt), rounded.prediction(original.candidates))
 
 
 def _fetched() -> Generator[Answering, None, Path]:
