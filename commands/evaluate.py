@@ -119,7 +119,7 @@ def _lines(found: Evaluation, in_full: bool, with_prompts: bool) -> Iterator[str
     yield from found.notes
     rows = [
         ["format", *_COLUMNS],
-        ["as stored", f"{found.bytes:,}", f"{found.perplexity:.2f}", "", ""],
+        ["original", f"{found.bytes:,}", f"{found.perplexity:.2f}", "", ""],
     ]
     for name, score in found.formats.items():
         rows.append([name, *_cells(score, found.perplexity)])
@@ -148,7 +148,7 @@ def _lines(found: Evaluation, in_full: bool, with_prompts: bool) -> Iterator[str
     if found.budget:
         yield from _budget(found.budget, in_full)
     for at, prompt in enumerate(found.prompts if with_prompts else ()):
-        said = {"as stored": prompt.original} | {
+        said = {"original": prompt.original} | {
             n: s.predictions[at] for n, s in found.formats.items()
         }
         yield f"\n{printable(prompt.text)}"

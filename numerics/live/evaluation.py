@@ -127,7 +127,7 @@ class _Run:
             f"{len(self.model.layers)} linear layers were rounded, which hold "
             f"{self.weights / self.model.parameters:.0%} of the weights. Sizes count the rest, "
             f"such as embeddings and the output head, at the {self.model.stored_bits} bits that "
-            "they are stored in."
+            "its config names."
         )
 
     def _score(self, formats: LayerFormats, scorer: Scorer) -> Generator[None, None, Score]:

@@ -124,9 +124,11 @@ def _written(storage: torch.UntypedStorage, scratch: Path) -> Path:
 
 
 class _Inert:
-    """Stands in for a class or function that the file names. It only ever makes a dictionary."""
+    """Stands in for a class or function that the file names. It makes a dictionary, or a list."""
 
     def __new__(cls, *_: object) -> Any:
+        if cls.__name__.lower().endswith(("deque", "list")):
+            return []
         made: OrderedDict[Any, Any] = OrderedDict()
         made.__dict__ = _Attributes()
         return made

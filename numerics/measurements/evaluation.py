@@ -120,7 +120,7 @@ class Evaluation:
     date: str = ""
     text: str = ""
     tokens: int = 0
-    bytes: int = 0  # as the original is stored
+    bytes: int = 0  # of the original
     ranked_in: str = ""  # the format that the layers' damage is for
     prompts: tuple[Prompt, ...] = ()
     kept_wide: tuple[KeptWide, ...] = ()

@@ -17,8 +17,8 @@ from numerics.report.differences import Sizes, difference, samples_in, sizes_of
 from numerics.report.roles import captured_as
 
 JUMP = 10  # times the error that came in, or that rounding adds
-# Two correct FP32 sums of a few thousand terms differ by this much, if their orders do.
-_REORDERED_FP32 = 8 * FORMATS["fp32"].eps
+# Two correct FP32 kernels may differ by this much, since they add in other orders.
+_REORDERED_FP32 = 64 * FORMATS["fp32"].eps
 
 Arrays = Mapping[str, LazyArray]
 
@@ -58,6 +58,11 @@ class RunComparison:
     def first_divergence(self) -> ComparedTensor | None:
         return next((tensor for tensor in self.tensors if tensor.diverges), None)
 
+    @property
+    def undecided_from(self) -> ComparedTensor | None:
+        """Where the runs are so far apart that even a module that gave zeros would pass."""
+        return next((tensor for tensor in self.tensors if (tensor.explained or 0) >= 1), None)
+
 
 @dataclass(frozen=True)
 class ComparingProgress:
@@ -81,7 +86,7 @@ def comparison_frames(
             except ValueError as error:
                 raise ValueError(f"{file}: {error}") from None
         first, second = map(_floats, opened)
-        order = orders[0] or orders[1]
+        order = _unwrapped(orders[0] or orders[1] or [])
         names = [
             name
             for name in dict.fromkeys(order or sorted(first, key=_likely_order))
@@ -122,17 +127,18 @@ class _Walk:
         sizes = sizes_of(a), sizes_of(b)
         is_broken = any(each.nans or each.infinities > each.masked for each in sizes)
         seen = ComparedTensor(name, *sizes, is_broken or any(each.masked for each in sizes))
-        # A weight's gradient feeds nothing, and is pure noise where its true value is zero.
-        if role == "gradient" or not self._line_up(name):
+        # A bias's gradient is pure noise where its true value is zero, as before a norm.
+        if (role == "gradient" and len(a.shape) < 2) or not self._line_up(name):
             return seen
-        scale = self._loss_scale(a, b) if role == "activation_gradient" else 1
+        scale = 1 if role == "activation" else self._loss_scale(a, b)
         found = difference(a, b, self.sample or 0, scale)
         is_broken = is_broken or found.unmatched > 0
         self.rounding = max(self.rounding, *map(_rounding_of, (a, b)))
         # A ReLU whose input rounds across zero changes a gradient outright, not by a rounding.
         floor = self.rounding if role == "activation" else math.sqrt(self.rounding) / 2
         explained = None if self.is_spoiled else JUMP * max(floor, self.inherited)
-        self.inherited = max(self.inherited, found.error)
+        if role != "gradient":  # that feeds nothing
+            self.inherited = max(self.inherited, found.error)
         self.is_spoiled |= is_broken
         return replace(seen, is_broken=is_broken, error=found.error, explained=explained)
 
@@ -156,16 +162,19 @@ class _Walk:
         return True
 
     def _loss_scale(self, a: LazyArray, b: LazyArray) -> float:
-        """The power of two between the first gradients, which come straight from the loss."""
+        """The factor between the first gradients, which come straight from the loss."""
         if self.loss_scale is None:
             found = difference(a, b)
-            ratio = found.second / found.first if found.first else 1
-            exponent = round(math.log2(ratio) / 2) if 0 < ratio < math.inf else 0
-            self.loss_scale = 2.0**exponent
-            if exponent:
+            ratio = math.sqrt(found.second / found.first) if found.first and found.second else 1
+            ratio = ratio if 0 < ratio < math.inf else 1
+            exponent = round(math.log2(ratio))
+            is_power = abs(ratio / 2.0**exponent - 1) <= max(self.rounding, self.inherited)
+            self.loss_scale = 2.0**exponent if is_power else ratio
+            if self.loss_scale != 1:
+                factor = f"2^{exponent}" if is_power else f"{ratio:.4g}"
                 self.notes["scale"] = (
-                    f"The second run's gradients are 2^{exponent} times the first's. That was "
-                    "taken for a loss scale, and divided out."
+                    f"The second run's gradients are {factor} times the first's. That was taken "
+                    "for a scale on the loss, and divided out."
                 )
         return self.loss_scale
 
@@ -176,8 +185,15 @@ def _rounding_of(tensor: LazyArray) -> float:
 
 
 def _floats(contents: Contents) -> dict[str, LazyArray]:
-    arrays = contents.arrays.items()
+    arrays = zip(_unwrapped(list(contents.arrays)), contents.arrays.values(), strict=True)
     return {name: array for name, array in arrays if array.size and "float" in array.dtype.name}
+
+
+def _unwrapped(names: list[str]) -> list[str]:
+    """Without what torch.compile and DataParallel add."""
+    names = [name.replace("_orig_mod.", "") for name in names]
+    is_parallel = all("/module." in name for name in names)
+    return [name.replace("/module.", "/", 1) if is_parallel else name for name in names]
 
 
 def _require_activations(contents: Contents) -> None:

@@ -19,6 +19,7 @@ def comparison_json(comparison: RunComparison) -> str:
         "files": comparison.files,
         "first_non_finite": broken and broken.name,
         "first_divergence": diverging and diverging.name,
+        "undecided_from": comparison.undecided_from and comparison.undecided_from.name,
         "order_recorded": comparison.is_order_recorded,
         "notes": comparison.notes,
         "tensors": [

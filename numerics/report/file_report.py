@@ -33,6 +33,7 @@ class Report:
     kind: roles.Kind
     apart: frozenset[str] = field(repr=False)  # a checkpoint's tensors that are no large matrices
     total_bytes: int  # of every tensor, read or not, with shared storage counted once
+    skipped_bytes: int
 
     def only(self, pattern: str) -> Report:
         """With just the tensors whose names match."""
@@ -81,13 +82,17 @@ def report_frames(
                     yield ReadingProgress(step)
                     last_frame = time.monotonic()
     skipped = {name: why for name, why in contents.skipped.items() if wanted(name)}
-    report = Report(file, tuple(tensors), skipped, contents.notes, kind, apart, total)
+    report = Report(
+        file, tuple(tensors), skipped, contents.notes, kind, apart, total, contents.skipped_bytes
+    )
     yield ReadingProgress(1.0, report)
 
 
 def _distinct_floats(contents: Contents) -> dict[str, LazyArray]:
     """The rest are added to what is skipped."""
     floats, owners = {}, _owners(contents.arrays)
+    integers = [name for name, array in contents.arrays.items() if "int" in array.dtype.name]
+    scales = roles.scales_of(integers, contents.arrays)
     for name, array in contents.arrays.items():
         if not array.size:
             contents.skip(name, "empty")
@@ -95,6 +100,8 @@ def _distinct_floats(contents: Contents) -> dict[str, LazyArray]:
             contents.skip(name, f"shares its storage with {owners[name]}")
         elif "float" not in array.dtype.name:
             contents.skip(name, f"{array.dtype.name}, not real floating point", array.nbytes)
+        elif name in scales:
+            contents.skip(name, "scales of integer or packed codes", array.nbytes)
         else:
             floats[name] = array
     if not floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 Shapes = Mapping[str, tuple[int, ...]]
@@ -16,6 +16,8 @@ _NO_OPERAND = re.compile(
     r"|optim|exp_avg|momentum_buffer",
     re.IGNORECASE,
 )
+_CODES = re.compile(r"(.*)\.q?weight(_packed)?")
+_SCALES = re.compile(r"(.*?)\.(\w*scale\w*|weight\.\w+|SCB)")
 _GPT2_LAYER = re.compile(r"(c_attn|q_attn|c_fc|c_proj)\.weight$")
 _WIDEST_FILTER = 32
 _SMALLEST_THAT_MATTERS = 1e-4  # of the largest matrix
@@ -41,6 +43,12 @@ def large_matrices(shapes: Shapes, sizes: Mapping[str, int]) -> set[str]:
     matrices = {name: sizes[name] for name, shape in shapes.items() if _is_matrix(name, shape)}
     least = _SMALLEST_THAT_MATTERS * max(matrices.values(), default=0)
     return {name for name, size in matrices.items() if size >= least}
+
+
+def scales_of(codes: Iterable[str], names: Iterable[str]) -> set[str]:
+    """Those that lie beside a layer's integer weights, as in GPTQ, bitsandbytes and NVFP4."""
+    layers = {found[1] for name in codes if (found := _CODES.fullmatch(name))}
+    return {name for name in names if (found := _SCALES.fullmatch(name)) and found[1] in layers}
 
 
 def _is_matrix(name: str, shape: tuple[int, ...]) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from numerics.core.arrays import Array
 from numerics.core.fates import first_overflow
 from numerics.core.formats import FORMATS
 from numerics.report.census import LOG2_SCALES, scale_sweep
@@ -20,6 +21,7 @@ State = Literal[
     "overflowed",  # infinite gradients after a finite forward pass
     "nan_gradients",  # without an infinity, which leaves the cause open
     "no_gradients",
+    "vanished",  # every gradient is zero
     "safe",  # one window of scales suits every gradient
     "too_wide",  # the highest scale that fits still loses too much of some
 ]
@@ -57,12 +59,13 @@ def judge_step(tensors: Sequence[Diagnosis]) -> StepVerdict:
         for state, names in suspects.items():
             if names:
                 return StepVerdict(state, beyond, tuple(names))
+    if not any(tensor.histogram.size for tensor in gradients):
+        return StepVerdict("vanished" if gradients else "no_gradients", beyond)
     gradients = [tensor for tensor in gradients if tensor.histogram.size]
-    if not gradients:
-        return StepVerdict("no_gradients", beyond)
 
     sweeps = [scale_sweep(t.first_binade, t.histogram, t.largest, "fp16") for t in gradients]
     lost = np.array([sweep.lost for sweep in sweeps])  # [tensor, scale]
+    lost = np.maximum(lost, [_lost_already(tensor) for tensor in gradients])
     fits = ~np.any([sweep.overflowed for sweep in sweeps], axis=0)
     top = max(int(fits.sum()) - 1, 0)
     share = float(np.average(lost[:, top], weights=[t.histogram.sum() for t in gradients]))
@@ -72,3 +75,15 @@ def judge_step(tensors: Sequence[Diagnosis]) -> StepVerdict:
     worst_first = np.argsort(-lost[:, top], kind="stable")
     losing = tuple(gradients[at].name for at in worst_first if lost[at, top] > TOLERATED_LOSS)
     return StepVerdict("too_wide", beyond, losing, None, highest, share)
+
+
+def _lost_already(tensor: Diagnosis) -> Array:
+    """By scale, an estimate of what a gradient that was saved in FP16 has lost unseen.
+
+    Zero takes in a range half as wide as the smallest value does, and so about half as many.
+    """
+    half = FORMATS["fp16"]
+    reaches_floor = tensor.first_binade + 1 == half.min_exponent - half.mantissa_bits
+    share = tensor.histogram[0] / tensor.histogram.sum() / 2
+    share *= tensor.dtype == "float16" and reaches_floor
+    return np.asarray(np.ldexp(share, -LOG2_SCALES).clip(max=1))

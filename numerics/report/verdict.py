@@ -56,6 +56,7 @@ class Verdict:
     mixed_bytes: int  # each covered tensor in its own smallest format
     stored_bytes: int
     covered_share: float  # of the file's bytes
+    unread_share: float  # likewise
     broken: int  # tensors that hold NaN or infinity already
     step: StepVerdict | None  # for a capture
 
@@ -91,6 +92,7 @@ def judge(report: Report, goal: Goal = DEFAULT_GOAL) -> Verdict:
         sum((best or tensor).bytes for tensor, best in covered) + rest,
         stored,
         (stored - rest) / report.total_bytes,
+        report.skipped_bytes / report.total_bytes,
         sum(tensor.is_broken for tensor in report.tensors),
         judge_step(report.tensors) if report.kind == "step" else None,
     )

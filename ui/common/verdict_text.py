@@ -25,6 +25,11 @@ def about_the_file(verdict: Verdict) -> Iterator[str]:
         holds = f"{counted(verdict.broken, 'tensor')} already hold{'s' * (verdict.broken == 1)}"
         yield f"**{holds} NaN or infinity**, which the scores leave out."
 
+    if verdict.unread_share > 0.5:
+        yield (
+            f"**Most of this file cannot be judged**: {percent(verdict.unread_share)} of it is "
+            "integers or packed codes. What follows is only about the rest."
+        )
     is_all = len(verdict.covered) == len(verdict.ranked)
     where = "every tensor" if is_all else "every large matrix"
     if void := [tensor.name for tensor, _ in verdict.covered if tensor.is_void]:
@@ -60,6 +65,8 @@ def about_the_step(step: StepVerdict) -> Iterator[str]:
             "cannot tell an overflow from a 0/0. If a lower loss scale cures it, it was an "
             "overflow."
         )
+    elif step.state == "vanished":
+        yield "**Every gradient is zero.** In FP16 that is underflow: raise the loss scale."
     elif step.window:
         low, high = step.window
         need = "no change" if low <= 0 <= high else "a higher one" if low > 0 else "a lower one"
@@ -99,16 +106,22 @@ def about_two_runs(comparison: RunComparison) -> Iterator[str]:
         yield f"The first **NaN or infinity** is in {quoted(broken.name)}{_how(broken, comparison)}"
     elif diverging:
         yield "Neither run holds NaN or infinity."
-    else:
-        largest = max(tensor.error or 0 for tensor in comparison.tensors)
-        limit = max(tensor.explained or 0 for tensor in comparison.tensors)
-        hidden = (
-            f" A fault that adds under {error_text(limit)} could hide in that." if largest else ""
+    elif undecided := comparison.undecided_from:
+        yield (
+            f"**These runs cannot tell** whether anything is wrong from {quoted(undecided.name)} "
+            "on: by then they are so far apart that a fault would not stand out. Up to there, "
+            "rounding explains the difference, and neither run holds NaN or infinity. Try again "
+            "with a wider format in place of the narrower, or with a shorter input."
         )
+    elif largest := max(tensor.error or 0 for tensor in comparison.tensors):
+        limit = max(tensor.explained or 0 for tensor in comparison.tensors)
         yield (
             "Neither run holds NaN or infinity, and **no module adds more error than rounding "
-            f"explains**. The runs differ by {error_text(largest)} at most.{hidden}"
+            f"explains**. The runs differ by {error_text(largest)} at most, and a fault that adds "
+            f"under {error_text(limit)} could hide in that."
         )
+    else:
+        yield "Neither run holds NaN or infinity, and all that was compared is **identical**."
     too_large = [tensor.name for tensor in comparison.tensors if tensor.headroom < 0]
     if too_large and not broken:
         yield f"FP16 would overflow: {_some(too_large)} values beyond {_FP16_MAX}."
@@ -136,7 +149,7 @@ def _how(tensor: ComparedTensor, comparison: RunComparison) -> str:
 
 
 def error_text(error: float, digits: int = 2) -> str:
-    return f"{rounded(100 * error, digits)}%" if error else "nothing"
+    return f"{rounded(100 * error, digits)}%" if error else "0"
 
 
 def notes_text(notes: Sequence[str]) -> str:

@@ -3,6 +3,7 @@ import io
 import pickle
 import tracemalloc
 import zipfile
+from collections import deque
 
 import ml_dtypes
 import numpy as np
@@ -135,7 +136,7 @@ def test_a_lightning_checkpoint_gives_its_tensors_and_runs_nothing(tmp_path, sav
         "state_dict": {"w": torch.tensor(X)},
         "callbacks": {Callback: {"best": torch.tensor(0.5), "path": tmp_path}},
         "hyper_parameters": AttributeDict(rate=np.float64(1), grid=np.arange(3), trap=trap),
-        "args": argparse.Namespace(mean=torch.ones(2)),
+        "args": argparse.Namespace(mean=torch.ones(2), recent=deque([1.0, 2.0])),
         "whole": torch.nn.Sequential(layer) if save is torch.save else [layer.state_dict()],
     }
     save(checkpoint, tmp_path / "last.ckpt")

@@ -125,6 +125,25 @@ def test_codes_whose_scales_do_not_fit_are_not_judged(saved, reported):
     assert document["verdict"]["covered_share"] < 0.01
 
 
+def test_the_scales_of_packed_weights_are_not_taken_for_weights(saved, reported, capsys):
+    scales = {
+        "l.weight_scale": normal(64, 8).to(torch.float8_e4m3fn),
+        "l.weight_scale_2": normal(1),
+    }
+    path = saved(
+        {"l.weight": torch.ones(64, 64, dtype=torch.uint8), "n.weight": normal(64)} | scales
+    )
+    assert list(reported(path)["tensors"]) == ["n.weight"]
+    assert "Most of this file cannot be judged: 94.7%" in run_command(capsys, "report", path)[1]
+
+
+def test_a_closed_pipe_is_no_traceback(saved):
+    command = [sys.executable, ROOT / "cli.py", "report", saved({"x": normal(4)})]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
 def test_gpt_oss_blocks_decode_as_transformers_decodes_them(saved, reported):
     rng = np.random.default_rng(0)
     blocks = torch.from_numpy(rng.integers(0, 256, (2, 6, 3, 16), np.uint8))

@@ -117,6 +117,41 @@ def test_a_sample_is_found_in_its_batch(compare, model, x, row):
     assert firsts(compare((model, x), (model, x[row : row + 1]))) == (None, "activation/2")
 
 
+@pytest.mark.parametrize(("factor", "shown"), [(100, "100 times"), (1 / 3, "0.3333 times")])
+def test_any_factor_on_the_loss_is_divided_out(compare, model, x, factor, shown):
+    found = compare((model, x), (model, x), loss_scales=(1, factor))
+    assert firsts(found) == (None, None)
+    assert shown in found["text"]
+
+
+def test_a_wrong_gradient_of_a_weight_is_named(compare, model, x):
+    other = copy.deepcopy(model)
+    assert "is identical" in compare((model, x), (other, x), loss_scales=(1, 1))["text"]
+    other[6].weight.register_hook(torch.zeros_like)
+    assert firsts(compare((model, x), (other, x), loss_scales=(1, 1))) == (
+        None,
+        "gradient/6.weight",
+    )
+
+
+def test_runs_that_have_drifted_apart_say_that_they_cannot_tell(compare, model, x):
+    other, narrow = cast(model, x, torch.bfloat16)
+    other[0].weight.data *= 1.03  # each within what the error so far explains
+    other[3].weight.data *= 1.2
+    other[9].weight.data *= 0
+    found = compare((model, x), (other, narrow))
+    assert (found["first_divergence"], found["undecided_from"]) == (None, "activation/4")
+    assert found["text"].startswith("These runs cannot tell")
+
+
+@pytest.mark.parametrize("wrapper", ["module", "_orig_mod"])
+def test_a_wrapped_model_is_the_same_model(compare, model, x, wrapper):
+    wrapped = nn.Sequential()
+    wrapped.add_module(wrapper, copy.deepcopy(model))
+    wrapped[0][3].weight.data *= 2
+    assert firsts(compare((wrapped, x), (model, x))) == (None, "activation/3")
+
+
 def test_gradients_that_underflow_are_a_divergence(compare, model, x):
     found = compare((model, x), cast(model, x, torch.float16), loss_scales=(5e-5, 5e-5))
     assert firsts(found) == (None, "activation_gradient/11")

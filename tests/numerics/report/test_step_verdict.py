@@ -46,6 +46,7 @@ def test_one_window_suits_every_gradient(judged):
     [
         ([1], [1e-20, 1], "too_wide", "The best is 2^15"),
         ([1], [np.inf, np.nan, 1], "overflowed", "lower the loss scale"),
+        ([1], [0, 0], "vanished", "raise the loss scale"),
         ([1], [np.nan, 1], "nan_gradients", "cannot tell"),
         ([np.inf], [np.inf, 1], "forward_broken", "no loss scale can mend"),
     ],
@@ -54,6 +55,13 @@ def test_a_step_without_a_safe_scale_says_why(judged, activation, gradient, stat
     step, _, text = judged({"activation/a": activation, "gradient/a": gradient})
     assert (step["state"], step["window"]) == (state, None)
     assert words in text
+
+
+def test_gradients_that_were_saved_in_fp16_show_what_they_have_lost(tmp_path, capsys):
+    true = np.random.default_rng(0).normal(size=100_000) * 1e-6
+    save_file({"activation_gradient/a": true.astype(np.float16)}, tmp_path / "step.safetensors")
+    lowest = next(n for n in range(30) if np.mean(np.float16(true * 2**n) == 0) <= 0.001)
+    assert verdict_on(capsys, tmp_path / "step.safetensors")[0]["window"][0] == lowest > 0
 
 
 def test_what_fp16_cannot_hold_comes_first(judged):
