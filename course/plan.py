@@ -22,6 +22,9 @@ class Step:
     listen_for: str = ""
     links: Mapping[str, Link] = field(default_factory=dict)
     poll: str | PollQuestion = ""  # opens the step: one of ours by name, or a teacher's own
+    lines: Mapping[str, int] = field(
+        default_factory=dict, compare=False
+    )  # of each link, in its file
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ class Plan:
         if step.poll:
             number = [each is step for each in self.steps if each.poll].index(True) + 1
             poll = f"Put up question {number}. Allow a minute to vote, then reveal."
+        if isinstance(step.poll, PollQuestion):
+            poll += (
+                f" It asks “{step.poll.prompt}”, with the options {' / '.join(step.poll.options)}."
+            )
         say, ask = ("Say", "Ask") if self.projected else ("Task", "Question")
         cues = {"Poll": poll, say: step.say, ask: step.ask, "Listen for": step.listen_for}
         return [(cue, words) for cue, words in cues.items() if words]

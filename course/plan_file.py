@@ -146,11 +146,13 @@ def _step(section: _Section) -> Step:
             raise entry.error(f"this step already has a link called {label[:40]!r}.")
         links[label] = link
     say, ask, listen_for = map(section.text, ("Say", "Ask", "Listen for"))
-    return Step(int(minutes[1]), start.text, say, ask, listen_for, links, _poll(section))
+    lines = dict(zip(links, (entry.line for entry in section.links), strict=True))
+    return Step(int(minutes[1]), start.text, say, ask, listen_for, links, _poll(section), lines)
 
 
 def _poll(section: _Section) -> str | PollQuestion:
-    prompt, *options = (part.strip() for part in section.text("Poll").split("|"))
+    parts = re.split(r"(?<!\S)\|(?!\S)", section.text("Poll"))  # the bars of |x| stay
+    prompt, *options = map(str.strip, parts)
     if options := list(filter(None, options)):
         starred = [place for place, option in enumerate(options) if option.startswith("*")]
         try:
@@ -165,7 +167,9 @@ def _poll(section: _Section) -> str | PollQuestion:
     if name and name not in LESSON_OF:
         likely = difflib.get_close_matches(name[:60], LESSON_OF, 1)
         hint = (
-            f"Did you mean {likely[0]}?" if likely else "For your own, put a | before each option."
+            f"Did you mean {likely[0]}?"
+            if likely
+            else "For your own, put | between spaces before each option."
         )
         raise section.entries["Poll"].error(f"there is no question called {name[:40]!r}. {hint}")
     return name

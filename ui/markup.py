@@ -83,7 +83,10 @@ def bit_row(code: int, fmt: Format, wrong: int = 0) -> Html:
 
 _TERMS = {term.lower(): meaning for term, meaning in GLOSSARY.items() if term not in EVERYDAY}
 _TERM = rf"\b(?P<term>{'|'.join(sorted(map(re.escape, _TERMS), key=len, reverse=True))})s?\b"
-_MARKS = re.compile(rf"`(?P<code>[^`]+)`|\*\*(?P<bold>.+?)\*\*|{_TERM}", re.IGNORECASE)
+# The stars of 2**3 are a power.
+_MARKS = re.compile(
+    rf"`(?P<code>[^`]+)`|(?!(?<=\d)\*\*[-\d(])\*\*(?P<bold>.+?)\*\*|{_TERM}", re.IGNORECASE
+)
 _HIDE_MARKS = str.maketrans("*`", "\ue000\ue001")
 _SHOW_MARKS = str.maketrans("\ue000\ue001", "*`")
 

@@ -49,8 +49,8 @@ def test_a_plan_as_people_save_it(text):
 
 
 def test_a_question_of_one_s_own():
-    (poll,) = read_plan(CLEAN.replace("tie\n", "2 * 2? | 3 |\n  * 4 |\n", 1).encode()).polls
-    assert (poll.prompt, poll.options, poll.right) == ("2 * 2?", ("3", "4"), 1)
+    (poll,) = read_plan(CLEAN.replace("tie\n", "|2 * 2|? | 3 |\n  * 4 |\n", 1).encode()).polls
+    assert (poll.prompt, poll.options, poll.right) == ("|2 * 2|?", ("3", "4"), 1)
 
 
 def test_a_pasted_address_alone_is_a_link_within_the_app():

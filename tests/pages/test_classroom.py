@@ -27,6 +27,8 @@ QUOTED = {
     "64 loads against 1": "64 loads",
     "Too big": "does not fit one H100: it needs 2",
     "Only two": r"[5-9]\d\.\d% become zero",
+    "Eight bits": "It writes the same words",
+    "GPTQ overfits": "On unseen tokens it rises",
     "In E4M3": "no scale",
     "BF16 and its remedies": r"BF16 pure has [\d.]+ times the loss of BF16 master",
 }
@@ -88,6 +90,18 @@ def test_a_teacher_s_plan_is_loaded_shown_as_text_and_polled():
     polls.session_state["_own_plan"] = app.session_state["_own_plan"]
     rerun(polls).get_by_key("poll_from").set_value("Your plan")
     assert rerun(polls).button(key="open_room").label == "Open a room with 1 question"
+
+
+def test_a_link_that_its_lesson_cannot_use_is_named_with_its_line():
+    links = "covered=50&damping=1%25", "int_bit=2", "covered=500"
+    plan = "Version: 1\nTitle: T\nStep: S\nMinutes: 5\nSay: 2**3 or 2**4 is **so**"
+    plan += "".join(f"\nLink: {at} | integers?{query}" for at, query in enumerate(links))
+    app = open_page("classroom", classroom_tab="Your plan")
+    app.file_uploader[0].set_value(("plan.txt", plan.encode(), "text/plain"))
+    misspelt, too_large = (error.value.replace("\\", "") for error in rerun(app).error)
+    assert re.match(r"Line 7: .*Did you mean int_bits", misspelt)
+    assert re.match(r"Line 8: .*from 10 to 100", too_large)
+    assert "2**3 or 2**4 is so" in page_text(app)
 
 
 def test_the_link_that_is_handed_out_names_the_class_and_the_lessons():

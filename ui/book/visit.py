@@ -4,6 +4,7 @@ So the book and the printed notes come from the pages themselves, and nothing is
 Use this in a process that serves nobody.
 """
 
+import difflib
 import html
 import json
 import logging
@@ -16,7 +17,7 @@ from streamlit.testing.v1 import AppTest
 
 from course.catalog import Link
 from numerics.live.jobs import CHORES
-from ui import shell, stage
+from ui import controls, shell, stage
 from ui.article import Deck
 from ui.markup import Html
 from ui.paths import ROOT
@@ -74,6 +75,17 @@ class Visit:
         key = bar[0].proto.tab_container.id.rpartition("-")[2] if bar else ""
         labels = [tab.label for tab in bar[0].children.values()] if bar else []  # type: ignore[union-attr]
         return {label: Link(self.page, {key: label}) for label in labels}
+
+    def complaints(self, asked: Link) -> list[str]:
+        """What the page could not use of a link. A setting of a closed tab cannot be told from a
+        misspelt one, so only those that look like a control in sight are named."""
+        said = [element.value for element in (*self._app.toast, *self._app.error)]
+        found = [re.sub(r"\\(.)|\u2060", r"\1", message) for message in said]
+        in_sight = {key for key in controls.DEFAULTS if key in self._app.session_state}
+        for key in asked.settings.keys() - controls.DEFAULTS.keys() - {"present"}:
+            for likely in difflib.get_close_matches(key, in_sight, 1, 0.8):
+                found.append(f"There is no setting {key} in sight. Did you mean {likely}?")
+        return found
 
     def choose(self, place: int) -> None:
         key = self._app.session_state[shell.PRESETS_SHOWN][0]

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -15,9 +15,15 @@ from ui.classroom import printable
 from ui.common.styles import styles
 from ui.markup import Html, rich, tag
 
-Figures = list[Html | dict[str, Any]]  # a chart is its Plotly specification
 
-_drawn: LRUCache[str, Figures] = LRUCache(4_000_000, getsizeof=lambda parts: len(repr(parts)))
+class Slide(NamedTuple):
+    """What a link shows."""
+
+    figures: list[Html | dict[str, Any]]  # a chart is its Plotly specification
+    complaints: list[str]
+
+
+_drawn: LRUCache[str, Slide] = LRUCache(4_000_000, getsizeof=lambda slide: len(repr(slide)))
 _drawing = threading.Lock()  # one process at a time, however many teachers ask
 
 
@@ -48,18 +54,34 @@ def _step(plan: Plan, start: int, step: Step, root: str, figures: Mapping[str, H
 
 
 def printed_notes(plan: Plan, root: str) -> str:
-    every = (link for step in plan.steps for link in step.links.values())
-    links = {address("", link): link for link in every if PAGES[link.page] in LESSONS}
-    drawn = _figures_of(links)
+    drawn = {key: slide.figures for key, slide in _slides(plan).items()}
     figures = {key: tag("figure", *map(_placed, parts)) for key, parts in drawn.items() if parts}
-    sheets = styles(dict.fromkeys(link.page for link in links.values()), "plain.css")
+    sheets = styles(dict.fromkeys(link.page for link in _to_lessons(plan).values()), "plain.css")
     body = [tag("h1", plan.title), tag("p", rich(plan.before)), steps(plan, root, figures)]
     if any(isinstance(part, dict) for parts in drawn.values() for part in parts):
         body.append(_chart_scripts())
     return printable.document(plan.title, *body, styles=sheets)
 
 
-def _figures_of(links: Mapping[str, Link]) -> dict[str, Figures]:
+def faulty_links(plan: Plan) -> list[str]:
+    """Only its lesson can say whether a link's settings are right, so each is opened."""
+    slides = _slides(plan)
+    return [
+        f"Line {step.lines[label]}: {complaint}"
+        for step in plan.steps
+        for label, link in step.links.items()
+        if (slide := slides.get(address("", link)))
+        for complaint in slide.complaints
+    ]
+
+
+def _to_lessons(plan: Plan) -> dict[str, Link]:
+    every = (link for step in plan.steps for link in step.links.values())
+    return {address("", link): link for link in every if PAGES[link.page] in LESSONS}
+
+
+def _slides(plan: Plan) -> dict[str, Slide]:
+    links = _to_lessons(plan)
     with _drawing:
         drawn = {key: _drawn[key] for key in links if key in _drawn}
         if missing := [key for key in links if key not in drawn]:
@@ -69,10 +91,11 @@ def _figures_of(links: Mapping[str, Link]) -> dict[str, Figures]:
     return drawn
 
 
-def _draw(links: list[Link]) -> list[Figures]:
+def _draw(links: list[Link]) -> list[Slide]:
     from ui.book.visit import Visit  # only the new process runs pages
 
-    return [Visit(link).figures() for link in links]
+    visits = ((Visit(link), link) for link in links)
+    return [Slide(visit.figures(), visit.complaints(link)) for visit, link in visits]
 
 
 def _placed(part: Html | dict[str, Any]) -> Html:

@@ -9,7 +9,7 @@ from course.plan import Plan
 from course.plan_file import read_plan
 from course.questions import QUESTION_NAMES, make_question
 from course.worksheet import Worksheet
-from ui import markup, navigation, shell, uploads
+from ui import controls, markup, navigation, shell, uploads
 from ui.classroom import notes, printable, sharing
 from ui.classroom.downloads import download
 from ui.classroom.worksheet_instructor import ask_for_class_code, settings_of
@@ -72,7 +72,12 @@ def your_plan() -> None:
         shell.prose(
             f"**{markup.verbatim(plan.title)}**, from {quoted(st.session_state[_LOADED][0])}."
         )
+        faults = st.container()
         show_plan(plan)
+        if not shell.presenting():
+            with faults, st.spinner("Trying its links"):
+                for fault in notes.faulty_links(plan):
+                    controls.problem(fault)
 
 
 def _load(file: ScratchFile) -> None:

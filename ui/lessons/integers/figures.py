@@ -80,7 +80,9 @@ FIGURES = {
     "zero_point": Figure(
         "Zero point", {"off": True, "on": False}, lambda off: _worked(example(BITS, off), 1.9)
     ),
-    "clipping": Figure("Range covered", {f"{share}%": share for share in COVERED}, _clipping),
+    "clipping": Figure(
+        "Range covered", {f"{share}%": share for share in sorted(COVERED)}, _clipping, "100%"
+    ),
     "outlier": Figure("The last weight", labelled((1.5, 2.1, 3, 4.5, 6)), _outlier),
     "groups": Figure("One scale for", scene.GROUPS, _groups),
 }

@@ -96,7 +96,7 @@ def smoothquant() -> None:
     errors, plain = _smoothing_errors(input_scale), before.int8_error(input_scale)
     shell.finding(
         f"On unseen tokens the output error {_change(plain, errors[place])}. The paper's usual α "
-        f"is 0.5. The curve below is lowest at {STRENGTHS[errors.index(min(errors))]:g}."
+        f"is 0.5. Here the error is lowest at {STRENGTHS[errors.index(min(errors))]:g}."
     )
     curves = {"SmoothQuant": errors, "no smoothing": [plain] * len(errors)}
     _show_curves("Strength α", STRENGTHS, curves, strength, "smoothing_errors")

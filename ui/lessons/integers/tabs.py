@@ -54,7 +54,7 @@ def the_formula(steps: IntegerSteps) -> None:
     below = "0" if coding.symmetric else f"round({covered}−lowest / scale) = {zero_point:g}"
     shell.prose(
         f"The values in the main picture run from {short(low, 3, 0)} to {short(high, 3, 0)}. Their "
-        "scale and zero point come from those two numbers alone."
+        "codes are placed from those ends alone. Without a zero point, only the larger counts."
     )
     shell.formula(
         f"scale      = {covered}{span} / {one.grid.highest} {equals(scale, 3)}",
@@ -140,7 +140,8 @@ def rivals() -> None:
         "Sixteen codes need not be evenly spaced. A 4-bit float, FP4, crowds them near zero. "
         "**NF4**, made for the QLoRA method, looks each one up in a table that gives the codes "
         "about equal shares of a bell curve. Here is where each puts them, as a share of the "
-        "group's largest size."
+        "group's largest size. Symmetric INT4 leaves one code unused, and FP4 has two zeros, so "
+        "each of them shows 15."
     )
     sizes = (element_grid(_FP4) / _FP4.max).tolist()
     levels = {

@@ -1,8 +1,7 @@
 """The article's figures and numbers."""
 
-from statistics import median
-
 from numerics.experiments.token_odds import kl_terms, perplexity, surprise
+from numerics.scaling.schemes import SCHEMES
 from ui import markup
 from ui.article import Figure
 from ui.common.small_pictures import Bar, bars
@@ -18,7 +17,7 @@ PERPLEXITY = round(perplexity([FIRST, SECOND]), 9)
 EVEN, TILTED = (0.5, 0.5), (0.8, 0.2)
 KL = sum(kl_terms(EVEN, TILTED))
 SCORES = [layer.decibels for layer in MODEL.layers if layer.decibels is not None]
-MIDDLING = median(layer.kl for layer in MODEL.layers)
+GROUP = SCHEMES["INT4"].group
 BLOCKS = 1 + max(pictures.place_of(layer.name)[1] for layer in MODEL.layers)
 KEPT = scene.kept_wide_scores(MODEL)
 
@@ -57,7 +56,8 @@ def _kl(share: float) -> Scene:
     ]
     extra = (rounded(surprise(q) - surprise(p)) for p, q in zip(EVEN, changed, strict=True))
     kl = rounded(sum(kl_terms(EVEN, changed)))
-    sentence = f"The extra surprises are {' and '.join(extra)}. Their mean is the KL: **{kl}**."
+    sentence = f"The extra surprises are {' and '.join(extra)}. "
+    sentence += f"Times 0.5 each, they add up to the KL: **{kl}**."
     return Scene(bars(rows), sentence, "Two models' odds for two tokens", origin=EXACT)
 
 

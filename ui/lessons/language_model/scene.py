@@ -1,6 +1,7 @@
 """A real model's answer in one format, and the layers that spoil it."""
 
 from functools import cache, partial
+from statistics import median
 
 from numerics.measurements.evaluation import Evaluation, Prediction, Prompt, Score, read_evaluation
 from ui import markup
@@ -90,16 +91,20 @@ def kept_wide_scores(evaluation: Evaluation) -> dict[int, Score]:
     return ({0: none} if none else {}) | {kept.layers: kept.score for kept in evaluation.kept_wide}
 
 
+def worst_over_middling() -> str:
+    damages = [layer.kl for layer in recorded().layers]
+    return rounded(max(damages) / median(damages), 2)
+
+
 def layers(kept: int) -> Scene:
     evaluation = recorded()
     scores, fmt = kept_wide_scores(evaluation), evaluation.ranked_in
     score, narrow = scores[kept], scores[0]
     assert score.kl is not None and narrow.kl
-    worst, middling = evaluation.layers[0], evaluation.layers[len(evaluation.layers) // 2]
     sentence = (
         f"All {len(evaluation.layers)} layers are in {fmt}, but they do not hurt alike: the worst "
         "does "
-        f"**{rounded(worst.kl / middling.kl, 2)} "
+        f"**{worst_over_middling()} "
         "times** the damage of a middling one."
     )
     if kept:

@@ -13,6 +13,11 @@ from ui.markup import verbatim
 from ui.number_text import byte_size, equals, percent, rounded, short
 
 _MOST_ODDS = 12
+_SIDES = {  # for the labels of dots that lie close together
+    **dict.fromkeys(("INT4", "INT3", "MXFP8"), "middle right"),
+    **dict.fromkeys(("NF4", "MXFP4"), "middle left"),
+    **dict.fromkeys(("INT6", "FP8 per row"), "top center"),
+}
 
 
 def every_format(evaluation: Evaluation, origin: str, key: str = "model_formats") -> None:
@@ -29,8 +34,9 @@ def every_format(evaluation: Evaluation, origin: str, key: str = "model_formats"
     figures.table(header, rows, key, "Each format's size, perplexity and KL", origin)
     shell.prose(
         f"The original's perplexity is {evaluation.perplexity:.2f}. After each ± is one standard "
-        "error: two scores closer than twice that might swap places on other text. "
-        + verbatim(" ".join(evaluation.notes))
+        "error: two scores closer than twice that might swap places on other text. INT8 has a "
+        "scale for each row. The narrower integers have a scale and a zero point for every 64 "
+        "weights, and sizes include those. " + verbatim(" ".join(evaluation.notes))
     )
 
 
@@ -54,15 +60,18 @@ def perplexity_by_size() -> None:
                 colour,
                 symbol,
                 text=list(near),
+                mode="markers" if activations else "markers+text",
+                textposition=[_SIDES.get(name, "bottom center") for name in near],
+                cliponaxis=False,
                 error_y={"array": [score.perplexity_error for score in near.values()]},
                 hovertemplate="%{text}: %{y:.2f} at %{x:.0f} MB<extra></extra>",
             )
         )
-    axes = charts.axis("Size of the model (MB)"), charts.axis("Perplexity")
-    chart = charts.Chart(traces, *axes, shapes=[charts.rule(y=evaluation.perplexity)])
+    axes = charts.axis("Size of the model (MB)"), charts.axis("Perplexity", log=True, dtick="L10")
+    chart = charts.Chart(traces, *axes, 420, shapes=[charts.rule(y=evaluation.perplexity)])
     figures.chart(chart, "model_perplexity", "Perplexity against size", scene.origin())
     shell.finding(
-        "The dotted line is the original. Down to six bits a model stays near it, and then each "
+        "The dotted line is the original. Down to INT6 the model stays near it, and then each "
         "bit costs far more than the one before. Scores over four times the original's are left "
         "off."
     )
@@ -86,6 +95,7 @@ def budget(found: Budget, origin: str, key: str = "model_budget") -> None:
         )
         for label, each in (("Damage", found.by_damage), ("Decibels", found.by_decibels))
     ]
+    rows.append(("The original", "", "", f"{found.perplexity:.2f}", "0"))
     header = ("Spent by", "Layers in each format", "Bits", "Perplexity", "KL")
     figures.table(header, rows, key, "Two ways to spend one budget of bits", origin)
     if found.ratio is not None:
@@ -96,7 +106,7 @@ def budget(found: Budget, origin: str, key: str = "model_budget") -> None:
 
 
 def _mixture(formats: dict[str, str]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in Counter(formats.values()).most_common(8))
+    return ", ".join(f"{count} {name}" for name, count in Counter(formats.values()).most_common(20))
 
 
 def by_hand() -> None:
