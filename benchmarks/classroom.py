@@ -12,7 +12,6 @@ import io
 import random
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,7 +20,7 @@ import psutil
 
 from benchmarks.visitor import Visitor
 from course.catalog import LESSONS
-from scripts.serving import ROOT, Server, cpu_seconds, replicas_of, serve, serve_replicas
+from scripts.serving import ROOT, Server, cpu_seconds, own_share, replicas_of, serve, serve_replicas
 
 PAUSE, ARRIVAL = 3.0, 10.0  # seconds between a student's moves, and for the class to come in
 
@@ -95,21 +94,11 @@ async def keep_busy(session: Session, start_work: Callable[[str], Awaitable[Visi
 
 
 def megabytes(server: Server) -> tuple[float, float]:
-    """Resident memory of the server alone or the largest replica, and what all of it takes.
-
-    That counts each page once, however many of the processes share it, as a container's cap does.
-    """
+    """Resident memory of the server alone or the largest replica, and what all of it takes."""
     first = psutil.Process(server.pid)
     everything = first, *first.children(recursive=True)
     alone = max(process.memory_info().rss for process in replicas_of(server).values() or [first])
-    return alone / 1e6, sum(map(_own_share, everything)) / 1e6
-
-
-def _own_share(process: psutil.Process) -> int:
-    with suppress(psutil.NoSuchProcess):
-        memory = process.memory_full_info()
-        return int(getattr(memory, "pss", memory.rss))  # only Linux can divide shared pages up
-    return 0
+    return alone / 1e6, sum(map(own_share, everything)) / 1e6
 
 
 async def teach(server: Server, size: int, busy: bool, soak_minutes: float) -> None:

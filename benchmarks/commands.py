@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 from safetensors.numpy import save_file
 
-from scripts.serving import ROOT, listening
+from scripts.serving import ROOT, listening, own_share
 
 COMMAND = [sys.executable, str(ROOT / "cli.py")]
 
@@ -28,8 +28,8 @@ def show(label: str, *arguments: object, command: Sequence[str] = COMMAND) -> No
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.02)
+                peak = max(peak, sum(own_share(member) for member in family))
+            time.sleep(0.1)
         assert process.wait() == 0, label
     print(f"| {label} | {time.perf_counter() - start:.1f} | {peak / 1e6:.0f} |", flush=True)
 

@@ -52,6 +52,14 @@ def cpu_seconds(server: Server) -> float:
     return sum(sum(one.cpu_times()[:2]) for one in (first, *first.children(recursive=True)))
 
 
+def own_share(process: psutil.Process) -> int:
+    """Its bytes of memory. Added up, these count a shared page once, as a container's cap does."""
+    with suppress(psutil.NoSuchProcess):
+        memory = process.memory_full_info()
+        return int(getattr(memory, "pss", memory.rss))  # only Linux can divide shared pages up
+    return 0
+
+
 def replicas_of(server: Server) -> dict[str, psutil.Process]:
     """By the name that the proxy's cookie gives them."""
     found = {}

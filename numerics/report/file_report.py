@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import multiprocessing
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -147,7 +148,9 @@ def _on_cores(cores: int) -> Iterator[Mapper]:
         yield map
         return
     leave_ctrl_c_to_us = signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), *leave_ctrl_c_to_us)
+    # A fork spares each process half a second of imports. Elsewhere it is missing or unsafe.
+    start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = ProcessPoolExecutor(cores, start, *leave_ctrl_c_to_us)
     try:
         yield pool.map
     finally:

@@ -13,6 +13,7 @@ from numerics.core.arrays import CHUNK, Array
 from numerics.reading.file_arrays import LazyArray, Tile, tiles
 
 SLAB = 16 * CHUNK  # values read at once, and handed to one core
+PIECE = 4 * CHUNK  # values rounded at once
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class RowView:
         length, position = self.shape[1], 0
         if len(self.summed) > 1:
             most = max(most, length)
-        elif length > 4 * CHUNK:
-            most = min(most, 2 * CHUNK)
+        elif length > PIECE:
+            most = min(most, PIECE)
         for tile in tiles(self.arranged, most):
             parts = (len(range(n)[part]) for n, part in zip(self.arranged, tile, strict=False))
             size = math.prod(parts) * math.prod(self.arranged[len(tile) :])

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from numerics.core import measures
-from numerics.core.arrays import CHUNK, Array
+from numerics.core.arrays import Array
 from numerics.core.codes import decode, encode
 from numerics.core.updates import lost_updates
 from numerics.report.census import as_carried, count, distinct, finite
-from numerics.report.rows import Slab
+from numerics.report.rows import PIECE, Slab
 from numerics.scaling.blocks import to_blocks
 from numerics.scaling.schemes import MX, Groups, Scheme
 
@@ -84,7 +84,7 @@ def run_trial(trial: SlabTrial) -> SlabTally:
                     harm.add(piece.harm(scheme))
             tried = [(scheme, harm) for scheme, harm in tried if scheme.group != "tensor"]
         length = stored.shape[1]
-        step = max(1, CHUNK // length)
+        step = max(1, PIECE // length)
         for row in range(0, len(stored), step):
             piece = _Piece(trial, stored[row : row + step], trial.slab.position + row * length)
             if counts is None:
@@ -96,7 +96,7 @@ def run_trial(trial: SlabTrial) -> SlabTally:
 
 
 class _Piece:
-    """Rows that fit a core's cache, cut into groups once for all the schemes."""
+    """A few rows, cut into groups once for all the schemes."""
 
     def __init__(self, trial: SlabTrial, stored: Array, position: int, counts: Array | None = None):
         self.trial, self.position, self.counts = trial, position, counts
