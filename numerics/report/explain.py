@@ -92,8 +92,7 @@ def explain_product(a: Any, b: Any, result: Any) -> Explanation:
     Each is printed text, a list or an array. Printed digits stand for every value that prints that
     way, and a printed dtype is used. The verdict is "match" if the modes that fit are of one
     family, "undecided" if the digits leave more open than that, and "none" if no mode fits.
-    A single row stands for a
-    column where only that fits. ValueError names the cause.
+    A single row stands for a column where only that fits. ValueError names the cause.
     """
     with np.errstate(all="ignore"):
         a, b, result = _read(a, b, result)

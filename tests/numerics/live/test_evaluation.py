@@ -91,9 +91,10 @@ def plain_loop(model, windows, formats, activations=False):
         p, q = (m(window[None]).logits[0, :-1].double().log_softmax(-1) for m in (model, changed))
         kls += (p.exp() * (p - q)).sum(-1).tolist()
         surprises += (-q[range(len(q)), window[1:]]).tolist()
+    slack = 100 if activations else 1  # on a GPU, a last bit may round an input the other way
     return {
-        "perplexity": pytest.approx(math.exp(np.mean(surprises)), rel=1e-5),
-        "kl": pytest.approx(np.mean(kls), rel=1e-3, abs=1e-7),
+        "perplexity": pytest.approx(math.exp(np.mean(surprises)), rel=1e-5 * slack),
+        "kl": pytest.approx(np.mean(kls), rel=1e-3 * slack, abs=1e-7),
     }
 
 
