@@ -65,7 +65,10 @@ def printed_notes(plan: Plan, root: str) -> str:
 
 def faulty_links(plan: Plan) -> list[str]:
     """Only its lesson can say whether a link's settings are right, so each is opened."""
-    slides = _slides(plan)
+    try:
+        slides = _slides(plan)
+    except ValueError as error:
+        return [f"Its links could not be tried. {error}"]
     return [
         f"Line {step.lines[label]}: {complaint}"
         for step in plan.steps

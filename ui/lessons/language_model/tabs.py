@@ -15,8 +15,8 @@ from ui.number_text import byte_size, equals, percent, rounded, short
 _MOST_ODDS = 12
 _SIDES = {  # for the labels of dots that lie close together
     **dict.fromkeys(("INT4", "INT3", "MXFP8"), "middle right"),
-    **dict.fromkeys(("NF4", "MXFP4"), "middle left"),
-    **dict.fromkeys(("INT6", "FP8 per row"), "top center"),
+    **dict.fromkeys(("NF4", "MXFP4", "FP8 per row"), "middle left"),
+    "INT6": "bottom right",
 }
 
 
