@@ -1,6 +1,6 @@
 """Every public `numerics` function, beside its peer where there is one. One thread, one run.
 
-pip install torchao && python -m benchmarks.library
+python -m benchmarks.library
 """
 
 import os

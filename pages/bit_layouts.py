@@ -53,7 +53,7 @@ def lesson() -> None:
             "Format", "format", list(FORMATS), "bf16", on_change=keep_value
         )
         reading = controls.text(
-            "A number to store, or click a bit",
+            "A number to store",
             "value",
             EXAMPLE,
             partial(read_value_or_code, fmt=fmt),

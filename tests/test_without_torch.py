@@ -63,6 +63,9 @@ def visit_everything():
             app = open_page(name, **query)
             assert not app.error, (name, query)
             for button in (one for one in app.button if str(one.key).startswith("run_")):
+                if button.key == "run_own_prompt":  # its network is written in NumPy
+                    assert not button.disabled
+                    continue
                 assert button.disabled and NO_TORCH in page_text(app), button.key
                 live_buttons.add(button.key.removeprefix("run_"))
     assert live_buttons >= {"training", "size_sweep", "three_rules", "probes", "mx_matmul"}

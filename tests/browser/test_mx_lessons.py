@@ -19,7 +19,7 @@ def test_a_click_on_a_cell_of_c_picks_it_and_enters_the_link(visit):
 
 def test_an_example_block_enters_the_link(visit):
     page = visit("mx_blocks")
-    page.get_by_text("Short block").click()
+    page.get_by_role("radio", name="Short block").click()
     expect(page.locator(".mx-bars i")).to_have_count(5)
     page.wait_for_url("**block=*")
     expect(visit(page.url).locator(".mx-bars i")).to_have_count(5)

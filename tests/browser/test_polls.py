@@ -104,6 +104,9 @@ def test_a_store_that_is_down_gives_a_message_and_the_poll_resumes(visit, tmp_pa
         remote, phone = visit(private), visit(public.replace("screen=", "room="), width=390)
         remote.get_by_text("Ask a question of your own").click()
         type_question(remote, "Kept?", ["a", "b"])
+        # Otherwise the click would first send the box, and that run would take the button away.
+        remote.get_by_label("Options, one a line").blur()
+        settle(remote)
         store.kill()
         button(remote, "Ask it now").click()
         phone.locator(".st-key-poll_options button").first.click()

@@ -17,6 +17,7 @@ TOUR = (
     "timing",
     "mx_blocks?block=oops",
     "mx_matmul",
+    "integers",
     "tiled_layouts",
     "training_lab",
     "case_files",

@@ -37,8 +37,6 @@ def mx_error(code, device, m=200, k=320, n=96):
 
 
 def test_the_mx_snippet_gives_the_scales_in_the_order_that_cublas_documents(monkeypatch):
-    pytest.importorskip("torchao")
-
     def decoded(rows, scales):
         i, j = np.indices(rows.shape)
         j //= 32

@@ -51,6 +51,7 @@ function build(root, fields, shape) {
     }
     make(field, "small", {});
   }
+  make(root, "span", { textContent: "Click a bit to flip it." });
   root.querySelector("button").tabIndex = 0;
 }
 
