@@ -13,7 +13,7 @@ from numerics.experiments.reproductions import Reproduction
 from numerics.reading.parse import parse_number
 from numerics.reading.parse_shape import parse_count
 from numerics.reading.parse_table import parse_numbers
-from numerics.reading.printed_digits import read_matrix
+from numerics.reading.pasted_matrix import read_matrix
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,8 @@ from numerics.chips.product_modes import FP64, InOrder, Mode, every_mode, stored
 from numerics.chips.split import check_shapes
 from numerics.core.arrays import Array
 from numerics.core.formats import Format
-from numerics.reading.printed_digits import (
-    COINCIDENCE,
-    MAX_ENTRIES,
-    PrintedMatrix,
-    read_together,
-    read_values,
-)
+from numerics.reading.pasted_matrix import COINCIDENCE, MAX_ENTRIES, read_together, read_values
+from numerics.reading.printed_digits import PrintedMatrix
 from numerics.report.explain_misses import likely_slip, printing_blur, rounding_reach
 
 Verdict = Literal["match", "undecided", "none"]

@@ -5,7 +5,7 @@ import torch
 
 import numerics as nm
 from course.tpu_results import TPU_RESULTS
-from numerics.reading.printed_digits import read_printed
+from numerics.reading.pasted_matrix import read_printed
 
 A, B = "[[0.3744, 0.1656], [0.4707, 0.1663]]", "[[0.3946, 0.1186], [0.1569, 0.3145]]"
 TPU_DEFAULT, SOME_ORDER = "TPU default (1 × BF16)", "FP32, summed in some order"
