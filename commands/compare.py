@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from commands.terminal import aligned, last_frame, printable, refuse, sentences
-from numerics.report.comparison import ComparedTensor, RunComparison, comparison_frames
+from numerics.report.comparison import RunComparison, comparison_frames
 from numerics.report.comparison_data import comparison_json
+from numerics.report.comparison_walk import ComparedTensor
 from ui.common.verdict_text import about_two_runs, error_text
 from ui.markup import plain
 

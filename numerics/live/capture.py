@@ -13,7 +13,7 @@ import torch
 from safetensors.torch import save_file
 
 from numerics.live.torch_files import named_tensors
-from numerics.reading.captures import capture_metadata
+from numerics.reading.captures import MODEL_OUTPUT, capture_metadata
 
 
 @contextmanager
@@ -24,10 +24,11 @@ def capture(model: torch.nn.Module, path: str | Path, *, weights: bool = True) -
             loss_function(model(x), y).backward()
 
     Names start with `weight/`, `gradient/`, `activation/` or `activation_gradient/`. Activations
-    are the outputs of the innermost modules that run. A module that runs again adds `#2`, `#3` and
-    so on, and one with several outputs adds their keys. Gradients are saved as the backward passes
-    made them, summed, so they include any loss scale. Without `weights`, they and their gradients
-    are left out. The order in which the tensors appeared is saved too. An exception writes no file.
+    are the outputs of the innermost modules that run, and what the model returns, as `(output)`.
+    A module that runs again adds `#2`, `#3` and so on, and one with several outputs adds their
+    keys. Gradients are saved as the backward passes made them, summed, so they include any loss
+    scale. Without `weights`, they and their gradients are left out. The order in which the tensors
+    appeared is saved too. An exception writes no file.
     """
     saved: dict[str, torch.Tensor] = {}
     calls: Counter[str] = Counter()
@@ -46,17 +47,25 @@ def capture(model: torch.nn.Module, path: str | Path, *, weights: bool = True) -
     def enter(_module: Any, _inputs: Any) -> None:
         calls_at_entry.append(calls.total())
 
-    def keep_output(name: str, _module: Any, inputs: Any, output: Any) -> Any:
-        if calls_at_entry.pop() != calls.total():  # a module inside this one has run
-            return output
+    def outputs_of(name: str, output: Any) -> list[tuple[str, torch.Tensor]]:
         calls[name] += 1
         label = name if calls[name] == 1 else f"{name}#{calls[name]}"
+        found = list(named_tensors(output, ""))
+        # The model's keys are always added, since labels or a cache may change how many it has.
+        is_keyed = len(found) > 1 or (name == MODEL_OUTPUT and not torch.is_tensor(output))
+        return [(f"{label}.{key}" if is_keyed else label, tensor) for key, tensor in found]
+
+    def keep_output(name: str, module: Any, inputs: Any, output: Any) -> Any:
+        if calls_at_entry.pop() != calls.total():  # a module inside this one has run
+            # What it computed after that reaches the next module, unless there is none.
+            if not calls_at_entry and not isinstance(module, torch.nn.Sequential):
+                for part, tensor in outputs_of(MODEL_OUTPUT, output):
+                    keep(f"activation/{part}", tensor)
+            return output
         # An in-place operation on a view, as Linear returns for batches, would drop its hook.
         if isinstance(output, torch.Tensor) and _is_private_view(output, inputs):
             output = output.clone()
-        found = list(named_tensors(output, ""))
-        for key, tensor in found:
-            part = f"{label}.{key}" if len(found) > 1 else label
+        for part, tensor in outputs_of(name, output):
             keep_with_gradient(f"activation/{part}", f"activation_gradient/{part}", tensor)
         return output
 

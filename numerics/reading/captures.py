@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 
 VERSION = 2  # the first had no metadata, and so no version and no order
+MODEL_OUTPUT = "(output)"  # in place of a module's name
 
 
 def capture_metadata(order: list[str]) -> dict[str, str]:

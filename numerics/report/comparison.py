@@ -2,45 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from numerics.core.formats import FORMATS, get_format
-from numerics.reading.captures import recorded_order
+from numerics.reading.captures import MODEL_OUTPUT, recorded_order
 from numerics.reading.file_arrays import UNLIMITED, Contents, LazyArray, Limits
 from numerics.reading.tensor_files import open_tensors
-from numerics.report.differences import Sizes, difference, samples_in, sizes_of
-from numerics.report.roles import captured_as
-
-JUMP = 10  # times the error that came in, or that rounding adds
-# Two correct FP32 kernels may differ by this much, since they add in other orders.
-_REORDERED_FP32 = 64 * FORMATS["fp32"].eps
-
-Arrays = Mapping[str, LazyArray]
-
-
-@dataclass(frozen=True)
-class ComparedTensor:
-    name: str
-    a: Sizes
-    b: Sizes
-    is_broken: bool  # NaN or infinity, other than a mask that both have
-    error: float | None = None  # None where the two cannot be set side by side
-    explained: float | None = None  # the most that its formats and the error so far account for
-
-    @property
-    def diverges(self) -> bool:
-        return self.explained is not None and (self.error or 0) > self.explained
-
-    @property
-    def headroom(self) -> float:
-        """How many times its largest value could double within FP16. Below zero it is outside."""
-        largest = max(self.a.largest, self.b.largest)
-        return math.log2(FORMATS["fp16"].max) - math.log2(largest) if largest else math.inf
+from numerics.report.comparison_walk import Arrays, ComparedTensor, Walk, rounding_of
+from numerics.report.differences import difference
+from numerics.report.roles import captured_as, gradient_of, without_call
 
 
 @dataclass(frozen=True)
@@ -86,20 +59,17 @@ def comparison_frames(
             except ValueError as error:
                 raise ValueError(f"{file}: {error}") from None
         first, second = map(_floats, opened)
-        order = _unwrapped(orders[0] or orders[1] or [])
-        names = [
+        order = [
             name
-            for name in dict.fromkeys(order or sorted(first, key=_likely_order))
-            if name in first and name in second and captured_as(name) not in ("", "weight")
+            for each in sorted(filter(None, orders), key=len, reverse=True)
+            for name in _unwrapped(each)
         ]
-        if not any(captured_as(name) == "activation" for name in names):
-            raise ValueError("The captures have no module in common. Are they of one model?")
-
-        walk, tensors, shown = _Walk(first, second), [], 0.0
-        for name in names:
-            tensors.append(walk.step(name))
-            if len(tensors) / len(names) > shown + 0.05:
-                yield ComparingProgress(shown := len(tensors) / len(names))
+        names = _to_compare(first, second, order or sorted({*first, *second}, key=_likely_order))
+        walk, shown = Walk(first, second, names), 0.0
+        for done, name in enumerate(names, 1):
+            walk.step(name)
+            if done / len(names) > shown + 0.05:
+                yield ComparingProgress(shown := done / len(names))
         notes = [*walk.notes.values(), *_notes_on_the_rest(first, second)]
     if not order:
         notes.insert(
@@ -107,81 +77,26 @@ def comparison_frames(
             "Neither capture recorded its order, so the modules are in the order of their names, "
             "and the one called first may not be. Capture either run again to be sure.",
         )
-    yield ComparingProgress(1.0, RunComparison(files, tuple(tensors), bool(order), tuple(notes)))
+    tensors = tuple(walk.tensors.values())
+    yield ComparingProgress(1.0, RunComparison(files, tensors, bool(order), tuple(notes)))
 
 
-class _Walk:
-    """Remembers what earlier tensors have shown."""
-
-    def __init__(self, a: Arrays, b: Arrays) -> None:
-        self.a, self.b = a, b
-        self.notes: dict[str, str] = {}
-        self.rounding = 0.0  # the coarsest so far
-        self.inherited = 0.0  # the largest error so far
-        self.is_spoiled = False  # by NaN or infinity, after which errors mean nothing
-        self.sample: int | None = None  # of the larger batch, that the smaller one matches
-        self.loss_scale: float | None = None  # of b's gradients over a's
-
-    def step(self, name: str) -> ComparedTensor:
-        a, b, role = self.a[name], self.b[name], captured_as(name)
-        sizes = sizes_of(a), sizes_of(b)
-        is_broken = any(each.nans or each.infinities > each.masked for each in sizes)
-        seen = ComparedTensor(name, *sizes, is_broken or any(each.masked for each in sizes))
-        # A bias's gradient is pure noise where its true value is zero, as before a norm.
-        if (role == "gradient" and len(a.shape) < 2) or not self._line_up(name):
-            return seen
-        scale = 1 if role == "activation" else self._loss_scale(a, b)
-        found = difference(a, b, self.sample or 0, scale)
-        is_broken = is_broken or found.unmatched > 0
-        self.rounding = max(self.rounding, *map(_rounding_of, (a, b)))
-        # A ReLU whose input rounds across zero changes a gradient outright, not by a rounding.
-        floor = self.rounding if role == "activation" else math.sqrt(self.rounding) / 2
-        explained = None if self.is_spoiled else JUMP * max(floor, self.inherited)
-        if role != "gradient":  # that feeds nothing
-            self.inherited = max(self.inherited, found.error)
-        self.is_spoiled |= is_broken
-        return replace(seen, is_broken=is_broken, error=found.error, explained=explained)
-
-    def _line_up(self, name: str) -> bool:
-        a, b = self.a[name], self.b[name]
-        if len(a.shape) != len(b.shape):
-            self.notes.setdefault("axes", f"{name} has more axes in one run, and was not compared.")
-            return False
-        if captured_as(name) != "activation":
-            return "shape" not in self.notes  # another batch has another loss
-        if self.sample is None and (count := samples_in(a, b)) > 1:
-            self.sample = min(range(count), key=lambda sample: difference(a, b, sample).error)
-        if a.shape != b.shape:
-            part = f"part {self.sample + 1}" if self.sample else "the start"
-            self.notes.setdefault(
-                "shape",
-                f"The shapes differ, as in {list(a.shape)} and {list(b.shape)}. The smaller run "
-                f"was compared with {part} of the larger, and gradients were only checked for NaN "
-                "and infinity.",
-            )
-        return True
-
-    def _loss_scale(self, a: LazyArray, b: LazyArray) -> float:
-        """The factor between the first gradients, which come straight from the loss."""
-        if self.loss_scale is None:
-            found = difference(a, b)
-            ratio = math.sqrt(found.second / found.first) if found.first and found.second else 1
-            ratio = ratio if 0 < ratio < math.inf else 1
-            exponent = round(math.log2(ratio))
-            is_power = abs(ratio / 2.0**exponent - 1) <= max(self.rounding, self.inherited)
-            self.loss_scale = 2.0**exponent if is_power else ratio
-            if self.loss_scale != 1:
-                factor = f"2^{exponent}" if is_power else f"{ratio:.4g}"
-                self.notes["scale"] = (
-                    f"The second run's gradients are {factor} times the first's. That was taken "
-                    "for a scale on the loss, and divided out."
-                )
-        return self.loss_scale
+def _to_compare(a: Arrays, b: Arrays, order: list[str]) -> list[str]:
+    """What both runs have, and the gradients that one has lost of what both have."""
+    shared = a.keys() & b.keys()
+    if not any(captured_as(name) == "activation" and MODEL_OUTPUT not in name for name in shared):
+        raise ValueError("The captures have no module in common. Are they of one model?")
+    wanted = {name for name in shared if captured_as(name) not in ("", "weight")}
+    if _ran_backward(a) and _ran_backward(b):
+        # With checkpointing, a gradient may belong to a later call of its module.
+        in_both = {*map(without_call, a)} & {*map(without_call, b)}
+        gradients = {gradient_of(name) for name in shared}
+        wanted |= {name for name in gradients if without_call(name) not in in_both}
+    return [name for name in dict.fromkeys(order) if name in wanted and (name in a or name in b)]
 
 
-def _rounding_of(tensor: LazyArray) -> float:
-    """Half a step of its format, relative to the value."""
-    return max(get_format(tensor.dtype).eps / 2, _REORDERED_FP32)
+def _ran_backward(run: Arrays) -> bool:
+    return any(captured_as(name).endswith("gradient") for name in run)
 
 
 def _floats(contents: Contents) -> dict[str, LazyArray]:
@@ -192,7 +107,7 @@ def _floats(contents: Contents) -> dict[str, LazyArray]:
 def _unwrapped(names: list[str]) -> list[str]:
     """Without what torch.compile and DataParallel add."""
     names = [name.replace("_orig_mod.", "") for name in names]
-    is_parallel = all("/module." in name for name in names)
+    is_parallel = all("/module." in name or MODEL_OUTPUT in name for name in names)
     return [name.replace("/module.", "/", 1) if is_parallel else name for name in names]
 
 
@@ -209,13 +124,15 @@ def _likely_order(name: str) -> tuple[object, ...]:
     role, _, module = name.partition("/")
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(9), module)
     sign = 1 if role == "activation" else -1
-    return role, [sign * ord(letter) for letter in padded]
+    return role, module.startswith(MODEL_OUTPUT), [sign * ord(letter) for letter in padded]
 
 
 def _notes_on_the_rest(a: Arrays, b: Arrays) -> Iterator[str]:
     alone = [name for name in sorted(a.keys() ^ b.keys()) if captured_as(name) == "activation"]
     if alone:
         yield f"Activations in only one capture were left out: {len(alone):,}, such as {alone[0]}."
+    if _ran_backward(a) != _ran_backward(b):
+        yield "Only one capture has gradients, so only the forward passes were compared."
     changed = [
         name
         for name in sorted(a.keys() & b.keys(), key=_likely_order, reverse=True)
@@ -229,4 +146,4 @@ def _agree(a: LazyArray, b: LazyArray) -> bool:
     if a.shape != b.shape:
         return False
     found = difference(a, b)
-    return not found.unmatched and found.error <= 2 * max(map(_rounding_of, (a, b)))
+    return not found.unmatched and found.error <= 2 * max(map(rounding_of, (a, b)))

@@ -6,7 +6,8 @@ import json
 import math
 from dataclasses import asdict
 
-from numerics.report.comparison import ComparedTensor, RunComparison
+from numerics.report.comparison import RunComparison
+from numerics.report.comparison_walk import ComparedTensor
 from numerics.report.differences import Sizes
 
 VERSION = 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,17 +53,24 @@ class Difference:
         return math.sqrt(self.between / max(self.first, self.second)) if self.between else 0.0
 
 
-def difference(a: LazyArray, b: LazyArray, sample: int = 0, scale: float = 1) -> Difference:
-    """Over the corner that both have, with `b` divided by `scale`.
+class Part(NamedTuple):
+    """Along `axis`, the longer tensor is read from after `sample` of the other's lengths."""
 
-    If one has a longer first axis, its part starts after `sample` of the other's lengths.
-    """
+    axis: int
+    sample: int
+
+
+START = Part(0, 0)
+
+
+def difference(a: LazyArray, b: LazyArray, part: Part = START, scale: float = 1) -> Difference:
+    """Over the corner that both have, with `b` divided by `scale`."""
     shared = tuple(map(min, a.shape, b.shape))
     sums, unmatched = np.zeros(3), 0
     for tile in tiles(shared, 4 * CHUNK):
-        parts = [range(length) for length in shared]
-        parts[: len(tile)] = (whole[part] for whole, part in zip(parts, tile, strict=False))
-        x, y = (_read(each, _shifted(parts, each, shared, sample)).ravel() for each in (a, b))
+        spans = [range(length) for length in shared]
+        spans[: len(tile)] = (whole[piece] for whole, piece in zip(spans, tile, strict=False))
+        x, y = (_read(each, _shifted(spans, each, shared, part)).ravel() for each in (a, b))
         masked = (x <= _lowest(a)) & (y <= _lowest(b))
         finite_x, finite_y = np.isfinite(x), np.isfinite(y)
         unmatched += int(np.count_nonzero((finite_x != finite_y) & ~masked))
@@ -75,18 +83,23 @@ def difference(a: LazyArray, b: LazyArray, sample: int = 0, scale: float = 1) ->
     return Difference(first, second, between, unmatched)
 
 
-def samples_in(a: LazyArray, b: LazyArray) -> int:
-    """How many times the shorter first axis goes into the longer."""
-    fewer, more = sorted((*a.shape[:1], *b.shape[:1]) or (1, 1))
-    return more // fewer
+def parts_of(a: LazyArray, b: LazyArray) -> list[Part]:
+    """The places after the start where the smaller fits. A batch may lie along any axis."""
+    return [
+        Part(axis, sample)
+        for axis, lengths in enumerate(zip(a.shape, b.shape, strict=True))
+        for sample in range(1, max(lengths) // min(lengths))
+    ]
 
 
 def _shifted(
-    parts: list[range], tensor: LazyArray, shared: tuple[int, ...], sample: int
+    spans: list[range], tensor: LazyArray, shared: tuple[int, ...], part: Part
 ) -> tuple[slice, ...]:
-    shift = sample * shared[0] if shared and (sample + 1) * shared[0] <= tensor.shape[0] else 0
-    shifts = [shift, *[0] * len(parts)]
-    return tuple(slice(p.start + by, p.stop + by) for p, by in zip(parts, shifts, strict=False))
+    def shift(axis: int) -> int:
+        is_longer = axis == part.axis and tensor.shape[axis] > shared[axis]
+        return part.sample * shared[axis] if is_longer else 0
+
+    return tuple(slice(s.start + shift(at), s.stop + shift(at)) for at, s in enumerate(spans))
 
 
 def _read(tensor: LazyArray, tile: tuple[slice, ...]) -> Array:

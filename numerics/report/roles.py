@@ -29,6 +29,17 @@ def captured_as(name: str) -> str:
     return found[1] if found else ""
 
 
+def gradient_of(name: str) -> str:
+    """Of a capture's weight or activation."""
+    role, _, module = name.partition("/")
+    return f"gradient/{module}" if role == "weight" else f"{role}_gradient/{module}"
+
+
+def without_call(name: str) -> str:
+    """A capture numbers the later calls of a module."""
+    return re.sub(r"#\d+", "", name)
+
+
 def kind_of(shapes: Shapes, file: str) -> Kind:
     """Gradients that are saved under their weights' names are told by the file's name alone."""
     if any(captured_as(name) not in ("", "weight") for name in shapes):

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from numerics.core.formats import FORMATS
-from numerics.report.comparison import ComparedTensor, RunComparison
+from numerics.reading.captures import MODEL_OUTPUT
+from numerics.report.comparison import RunComparison
+from numerics.report.comparison_walk import ABSENT, ComparedTensor
+from numerics.report.roles import captured_as
 from numerics.report.step_verdict import StepVerdict
 from numerics.report.verdict import Verdict
 from numerics.scaling.loss_scaling import TOLERATED_LOSS
@@ -95,7 +98,13 @@ def _some(names: Sequence[str]) -> str:
 def about_two_runs(comparison: RunComparison) -> Iterator[str]:
     """Whichever came first is said first."""
     broken, diverging = comparison.first_non_finite, comparison.first_divergence
-    if diverging:
+    if diverging and diverging.is_in_one_run:
+        lacking = comparison.files[diverging.b == ABSENT]
+        yield (
+            f"The runs first part at {quoted(diverging.name)}: **{verbatim(lacking)} has no such "
+            "gradient**. Look there for a `detach()`, a `no_grad` or a frozen weight."
+        )
+    elif diverging:
         assert diverging.error and diverging.explained
         yield (
             f"The runs first part at {quoted(diverging.name)}: they differ by "
@@ -130,9 +139,18 @@ def about_two_runs(comparison: RunComparison) -> Iterator[str]:
 def _why_they_part(tensor: ComparedTensor, comparison: RunComparison) -> str:
     if tensor is comparison.tensors[0]:
         return "That is the first module, so check that both had the same inputs and weights."
+    in_fp16 = [sizes.largest for sizes in (tensor.a, tensor.b) if sizes.dtype == "float16"]
+    if (
+        "gradient" in captured_as(tensor.name)
+        and min(in_fp16, default=1) < FORMATS["fp16"].min_normal
+    ):
+        return "In FP16 all of that gradient is subnormal or zero. Scale the loss, or use BF16."
+    if MODEL_OUTPUT in tensor.name:
+        return "That is what the model returns, so look at what it computes after its last module."
     return (
         "Look at that module, and at what is computed just before it. It is at fault, or it is "
-        "random as dropout is, or it magnifies rounding as a softmax of large scores does."
+        "random as dropout is, or it magnifies rounding, as a softmax of large scores does, or a "
+        "router that is near a tie."
     )
 
 

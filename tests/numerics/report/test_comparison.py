@@ -3,8 +3,10 @@ import json
 
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file, save_file
 from torch import nn
+from torch.utils.checkpoint import checkpoint_sequential
 
 from numerics.live.capture import capture
 from numerics.report.comparison_data import comparison_json, read_comparison
@@ -36,6 +38,7 @@ def compare(tmp_path, capsys):
         for at, (path, (model, x)) in enumerate(zip(paths, runs, strict=True)):
             with capture(model, path):
                 output = model(x)
+                output = output if torch.is_tensor(output) else output[0]
                 if loss_scales:
                     (output.float().sin().mean() * loss_scales[at]).backward()
             then(path)
@@ -155,6 +158,86 @@ def test_a_wrapped_model_is_the_same_model(compare, model, x, wrapper):
 def test_gradients_that_underflow_are_a_divergence(compare, model, x):
     found = compare((model, x), cast(model, x, torch.float16), loss_scales=(5e-5, 5e-5))
     assert firsts(found) == (None, "activation_gradient/11")
+    assert "Scale the loss" in found["text"]
+
+
+class Head(nn.Module):
+    factor = 1
+
+    def __init__(self):
+        super().__init__()
+        self.output = nn.Linear(32, 8)
+
+    def forward(self, x):
+        powers = self.output(x).exp()
+        return self.factor * powers / powers.sum(-1, keepdim=True)
+
+
+def test_what_the_model_computes_after_its_last_module_is_compared(compare, x):
+    model = Head()
+    assert firsts(compare((model, x), cast(model, x, torch.float16))) == (None, None)
+    overflowed = compare((model, 15 * x), cast(model, 15 * x, torch.float16))
+    assert overflowed["first_non_finite"] == "activation/(output)"
+    other = copy.deepcopy(model)
+    other.factor = 2
+    assert firsts(compare((model, x), (other, x))) == (None, "activation/(output)")
+
+
+def test_a_gradient_that_one_run_lacks_is_named(compare, model, x):
+    cut, frozen = copy.deepcopy(model), copy.deepcopy(model)
+    cut[6].register_forward_hook(lambda _module, _inputs, output: output.detach())
+    frozen[3].bias.requires_grad_(False)
+    found = compare((cut, x), (model, x), loss_scales=(1, 1))
+    assert firsts(found) == (None, "activation_gradient/7")
+    assert "a.safetensors has no such gradient" in " ".join(found["text"].split())
+    assert firsts(compare((model, x), (frozen, x), loss_scales=(1, 1))) == (None, "gradient/3.bias")
+
+
+@pytest.mark.parametrize("reentrant", [True, False])
+def test_checkpointing_loses_no_gradient(compare, model, x, reentrant):
+    other = copy.deepcopy(model)
+    other.forward = lambda x: checkpoint_sequential(other, 3, x, use_reentrant=reentrant)
+    x.requires_grad_()
+    assert firsts(compare((model, x), (other, x), loss_scales=(1, 1))) == (None, None)
+
+
+def test_a_batch_is_found_along_any_axis(compare):
+    tokens = torch.randint(100, (4, 16))
+    recurrent = nn.Sequential(nn.Embedding(100, 32), nn.LSTM(32, 32, 2, batch_first=True))
+    assert firsts(compare((recurrent, tokens), (recurrent, tokens[2:3]))) == (None, None)
+    by_place = nn.Sequential(nn.Embedding(100, 32), nn.TransformerEncoderLayer(32, 4, 64, 0))
+    assert firsts(compare((by_place, tokens.T), (by_place, tokens[2:3].T))) == (None, None)
+    assert firsts(compare((by_place, tokens.T), (by_place, tokens.flip(1)[:1].T)))[1]
+
+
+@pytest.mark.parametrize("experts", ["eager", "grouped_mm"])
+def test_experts_may_take_their_tokens_in_another_order(compare, experts):
+    sizes = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "vocab_size": 99}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+    config = transformers.MixtralConfig(**sizes, **heads, experts_implementation=experts)
+    model, tokens = transformers.MixtralForCausalLM(config).eval(), torch.randint(99, (4, 6))
+    found = compare((model, tokens), (model, tokens[2:3]))
+    assert (*firsts(found), found["undecided_from"]) == (None, None, None)
+    assert "in another order" in found["text"]
+    other = copy.deepcopy(model)
+    other.model.layers[1].self_attn.v_proj.weight.data *= 1.1
+    found = compare((model, tokens), (other, tokens[2:3]))
+    assert firsts(found) == (None, "activation/model.layers.1.self_attn.v_proj")
+
+
+class Change(nn.Module):
+    def __init__(self, change):
+        super().__init__()
+        self.forward = change
+
+
+@pytest.mark.parametrize(
+    "change", [lambda x: x.roll(1, 1), lambda x: x * (torch.arange(5) > 0)[:, None]]
+)
+def test_rows_that_stay_out_of_order_or_are_lost_are_a_fault(compare, model, x, change):
+    model[4], other = nn.Identity(), copy.deepcopy(model)
+    other[4] = Change(change)
+    assert firsts(compare((model, x), (other, x))) == (None, "activation/4")
 
 
 class Mask(nn.Module):

@@ -7,8 +7,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from numerics.report.comparison import ComparedTensor, RunComparison
+from numerics.report.comparison import RunComparison
 from numerics.report.comparison_data import read_comparison
+from numerics.report.comparison_walk import ComparedTensor
 from ui import palette
 from ui.common.verdict_text import about_two_runs, error_text, notes_text
 from ui.markup import Html, rich, tag
